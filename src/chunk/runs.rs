@@ -1,0 +1,182 @@
+//! Sorts any number of updates: a stage at a time into runs, which are merged as late as is safe.
+
+use std::ops::Range;
+
+use super::block::Block;
+use super::input::Updates;
+use super::merge::Merge;
+use super::schema::Schema;
+use super::stage::Stage;
+use super::{Chunk, Footprint, Layout, RowAt};
+use crate::kernel::gallop::bisect;
+
+/// This many runs of one generation are merged into one of the next. More would save passes, but
+/// leave each run too few rows of a merge step to pay for finding them.
+const FAN_IN: usize = 64;
+
+/// Rows looked up in every run to estimate what merging would save.
+const SAMPLES: usize = 24;
+
+/// Runs are merged early when that would leave less than this share of their bytes.
+const WORTH_MERGING: f32 = 0.7;
+
+struct Run {
+    chain: Vec<Chunk>,
+    footprint: Footprint,
+    generation: u32,
+}
+
+impl Run {
+    fn new(chain: Vec<Chunk>, generation: u32) -> Self {
+        Self { footprint: chain.iter().map(Chunk::footprint).sum(), chain, generation }
+    }
+
+    /// The most leading lanes that `row` shares with a row of this run.
+    fn closest_match(&self, row: RowAt<'_>, schema: &Schema) -> usize {
+        let is_before = |chunk: &Chunk| chunk.last().precedes(row, schema);
+        let chunk = &self.chain[self.chain.partition_point(is_before).min(self.chain.len() - 1)];
+        let next = bisect(0..chunk.len() - 1, |index| RowAt(chunk, index).precedes(row, schema));
+        let shared =
+            |index| match RowAt(chunk, index).first_difference(row, schema, schema.first_diff) {
+                Some((lanes, _)) => lanes,
+                None => schema.first_diff,
+            };
+        shared(next).max(shared(next.saturating_sub(1)))
+    }
+}
+
+/// The sorted runs of a [`Runs`], oldest first.
+struct Sorted {
+    schema: &'static Schema,
+    runs: Vec<Run>,
+    /// The rows held when it was last decided whether to merge early.
+    rows_at_check: usize,
+}
+
+pub(crate) struct Runs {
+    stage: Stage,
+    sorted: Sorted,
+}
+
+impl Runs {
+    pub fn new(schema: &'static Schema) -> Self {
+        let sorted = Sorted { schema, runs: Vec::new(), rows_at_check: 0 };
+        Self { stage: Stage::new(schema), sorted }
+    }
+
+    #[inline]
+    pub fn insert<U>(&mut self, updates: &mut impl Updates<U>) {
+        self.stage.insert(updates, |chain| self.sorted.push(chain));
+    }
+
+    /// Adds rows of a chunk that has the same lanes, sorted in any way.
+    pub fn insert_range(&mut self, chunk: &Chunk, rows: Range<usize>) {
+        self.stage.block().push_unsorted(chunk, rows);
+        self.sort_if_full();
+    }
+
+    /// Adds rows of a block that has the same lanes.
+    pub fn insert_rows(&mut self, block: &Block, rows: &[u32]) {
+        if !rows.is_empty() {
+            self.stage.block().table.extend_from(&block.table, rows);
+            self.sort_if_full();
+        }
+    }
+
+    fn sort_if_full(&mut self) {
+        if self.stage.is_full() {
+            self.sorted.push(self.stage.sort(Layout::Packed));
+        }
+    }
+
+    /// Takes all the updates, as one chain.
+    pub fn finish(&mut self, layout: Layout) -> Vec<Chunk> {
+        if self.sorted.runs.is_empty() {
+            return self.stage.sort(layout);
+        }
+        let last = self.stage.sort(Layout::Packed);
+        self.sorted.rows_at_check = 0;
+        let chains = std::mem::take(&mut self.sorted.runs).into_iter().map(|run| run.chain);
+        Merge::new(self.sorted.schema, chains.chain([last])).finish(layout)
+    }
+
+    pub fn footprint(&self) -> Footprint {
+        let runs = &self.sorted.runs;
+        let chains = runs.iter().map(|run| run.footprint + Footprint::of_vec(&run.chain));
+        self.stage.footprint() + Footprint::of_vec(runs) + chains.sum()
+    }
+}
+
+impl Sorted {
+    fn rows(&self) -> usize {
+        self.runs.iter().map(|run| run.footprint.records).sum()
+    }
+
+    fn push(&mut self, chain: Vec<Chunk>) {
+        let Some(first) = chain.first() else { return };
+        let is_continued = |run: &&mut Run| {
+            run.chain.last().is_some_and(|last| last.last().precedes(first.first(), self.schema))
+        };
+        if let Some(run) = self.runs.last_mut().filter(is_continued) {
+            run.footprint = run.footprint + chain.iter().map(Chunk::footprint).sum();
+            return run.chain.extend(chain);
+        }
+        self.runs.push(Run::new(chain, 0));
+
+        while let Some(start) = self.runs.len().checked_sub(FAN_IN)
+            && let [oldest, .., newest] = &self.runs[start..]
+            && oldest.generation == newest.generation
+        {
+            self.merge_from(start, oldest.generation + 1);
+        }
+        if self.runs.len() > 1 && self.rows() >= self.rows_at_check + self.rows_at_check / 2 {
+            if self.share_left_by_merging() < WORTH_MERGING {
+                self.merge_from(0, self.runs[0].generation.max(1));
+            }
+            self.rows_at_check = self.rows();
+        }
+    }
+
+    fn merge_from(&mut self, start: usize, generation: u32) {
+        let chains = self.runs.drain(start..).map(|run| run.chain);
+        let merged = Merge::new(self.schema, chains).finish(Layout::Packed);
+        if !merged.is_empty() {
+            self.runs.push(Run::new(merged, generation));
+        }
+    }
+
+    /// Estimates the bytes of all runs merged, as a share of their bytes apart.
+    ///
+    /// A row that is in `n` runs will take an `n`th of its space, and so will a text key.
+    fn share_left_by_merging(&self) -> f32 {
+        let (schema, rows) = (self.schema, self.rows());
+        let mut chunks = self.runs.iter().flat_map(|run| &run.chain).peekable();
+        let (mut skipped, mut left) = (0, 0.0);
+        for sample in 0..SAMPLES {
+            let row = (2 * sample + 1) * rows / (2 * SAMPLES);
+            while let Some(chunk) = chunks.next_if(|chunk| skipped + chunk.len() <= row) {
+                skipped += chunk.len();
+            }
+            let row = RowAt(chunks.peek().expect("a sample is one of the rows"), row - skipped);
+            let (mut with_key, mut with_row) = (0.0f32, 0.0f32);
+            for shared in self.runs.iter().map(|run| run.closest_match(row, schema)) {
+                with_key += f32::from(shared >= schema.first_val);
+                with_row += f32::from(shared == schema.first_diff);
+            }
+            let key_share = row.0.text_key_share(schema);
+            left += key_share / with_key.max(1.0) + (1.0 - key_share) / with_row.max(1.0);
+        }
+        left / SAMPLES as f32
+    }
+}
+
+impl Chunk {
+    /// The share of a packed chunk's bytes that are the text of its keys.
+    fn text_key_share(&self, schema: &Schema) -> f32 {
+        let lanes = (0..schema.first_val).filter(|&lane| !schema.lanes[lane].is_int());
+        let offset = |lane, key| self.view().offset(super::FIRST_LANE + lane, key);
+        let text: usize =
+            lanes.map(|lane| offset(lane, self.keys as usize) - offset(lane, 0)).sum();
+        if schema.is_by_key() { text as f32 / self.footprint().size as f32 } else { 0.0 }
+    }
+}

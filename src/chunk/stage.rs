@@ -1,0 +1,75 @@
+//! Gathers updates as they arrive, until there are enough to be worth sorting.
+
+use super::block::Block;
+use super::freeze::freeze;
+use super::input::Updates;
+use super::schema::Schema;
+use super::table::RowSink;
+use super::{Chunk, Footprint, Layout, stage_bytes};
+use crate::memory::{Pooled, Reusable};
+use crate::order::ColumnData;
+
+/// Unsorted updates. It holds no memory while it is empty.
+pub struct Stage {
+    pub(super) schema: &'static Schema,
+    block: Option<Pooled<Block>>,
+}
+
+impl Stage {
+    pub(crate) fn new(schema: &'static Schema) -> Self {
+        Self { schema, block: None }
+    }
+
+    pub(crate) fn block(&mut self) -> &mut Block {
+        self.block.get_or_insert_with(|| Block::take(self.schema))
+    }
+
+    pub(crate) fn is_full(&self) -> bool {
+        self.block.as_ref().is_some_and(|block| block.table.weight() >= stage_bytes())
+    }
+
+    #[inline]
+    pub(super) fn extend<U: ColumnData, I: ExactSizeIterator>(
+        &mut self,
+        items: I,
+        write: impl Fn(I::Item, &mut RowSink),
+    ) -> usize {
+        self.block().table.extend::<U, I>(items, stage_bytes(), write)
+    }
+
+    /// Takes the updates of a container, and gives `sorted` a chain each time the stage fills.
+    #[inline]
+    pub(crate) fn insert<U>(
+        &mut self,
+        updates: &mut impl Updates<U>,
+        mut sorted: impl FnMut(Vec<Chunk>),
+    ) {
+        let (mut copied, count) = (0, updates.count());
+        while copied < count {
+            copied += updates.copy_to(copied, self);
+            if self.is_full() {
+                sorted(self.sort(Layout::Packed));
+            }
+        }
+        updates.clear();
+    }
+
+    /// Empties the stage into a chain.
+    pub(crate) fn sort(&mut self, layout: Layout) -> Vec<Chunk> {
+        let mut chain = Vec::new();
+        if let Some(mut block) = self.block.take() {
+            block.consolidate_from(0, false);
+            freeze(&block.table, &block.order, layout, &mut chain);
+        }
+        chain
+    }
+
+    pub(crate) fn footprint(&self) -> Footprint {
+        self.block.as_ref().map_or_else(Footprint::default, |block| Footprint {
+            records: block.table.len(),
+            size: block.table.weight(),
+            capacity: block.heap_bytes(),
+            allocations: block.table.allocations() + usize::from(block.order.capacity() > 0),
+        })
+    }
+}

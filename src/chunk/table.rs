@@ -1,0 +1,261 @@
+//! Updates being worked on: one 64-bit cell for each lane of each row.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::ops::Range;
+
+use super::cell::Cell;
+use super::schema::Schema;
+use crate::kernel;
+use crate::order::encoding::Encoder;
+use crate::order::{ColumnData, Sink, Source};
+
+/// A string's cell has its place in the heap above this many bits of length.
+const LENGTH_BITS: u32 = 30;
+
+/// The cell of the string at `span` of a table's heap.
+#[inline(always)]
+pub(super) fn string_cell(span: Range<usize>) -> u64 {
+    let len = span.end - span.start;
+    assert!(len >> LENGTH_BITS == 0, "colmerge: a string, row or list must be under 1 GiB");
+    assert!(
+        span.start >> (64 - LENGTH_BITS) == 0,
+        "colmerge: over 16 GiB of strings to sort at once"
+    );
+    (span.start as u64) << LENGTH_BITS | len as u64
+}
+
+/// The inverse of [`string_cell`].
+#[inline(always)]
+pub(super) fn string_span(cell: u64) -> Range<usize> {
+    let start = (cell >> LENGTH_BITS) as usize;
+    start..start + (cell & ((1 << LENGTH_BITS) - 1)) as usize
+}
+
+/// Rows in no particular order. Sorting reorders their numbers and leaves them where they are.
+pub(crate) struct Table {
+    pub schema: &'static Schema,
+    /// The lanes one after another, `stride` cells apart.
+    cells: Vec<u64>,
+    stride: usize,
+    len: usize,
+    /// The bytes of every string.
+    pub(super) heap: Vec<u8>,
+}
+
+impl Default for Table {
+    fn default() -> Self {
+        let schema = Schema::by_key::<(), (), (), ()>();
+        Self { schema, cells: Vec::new(), stride: 0, len: 0, heap: Vec::new() }
+    }
+}
+
+/// A distance between lanes of about `rows`, at which their cells fall in different cache sets.
+fn stride_near(rows: usize) -> usize {
+    if rows < 512 { rows } else { (rows - 72) / 512 * 512 + 72 }
+}
+
+impl Table {
+    /// Empties the table, and fits its memory to another type of update.
+    pub fn reset(&mut self, schema: &'static Schema) {
+        if schema.lanes.len() != self.schema.lanes.len() {
+            self.stride = stride_near(self.cells.len() / schema.lanes.len().max(1));
+        }
+        self.schema = schema;
+        self.len = 0;
+        self.heap.clear();
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// The bytes in use.
+    #[inline]
+    pub fn weight(&self) -> usize {
+        self.len * self.schema.row_bytes() + self.heap.len()
+    }
+
+    pub fn heap_bytes(&self) -> usize {
+        8 * self.cells.capacity() + self.heap.capacity()
+    }
+
+    pub fn allocations(&self) -> usize {
+        usize::from(self.cells.capacity() > 0) + usize::from(self.heap.capacity() > 0)
+    }
+
+    #[inline(always)]
+    pub fn lane(&self, lane: usize) -> &[u64] {
+        &self.cells[lane * self.stride..][..self.len]
+    }
+
+    #[inline(always)]
+    pub(super) fn lane_and_heap(&mut self, lane: usize) -> (&mut [u64], &mut Vec<u8>) {
+        (&mut self.cells[lane * self.stride..][..self.len], &mut self.heap)
+    }
+
+    #[inline(always)]
+    pub(super) fn string(&self, cell: u64) -> &[u8] {
+        &self.heap[string_span(cell)]
+    }
+
+    /// Adds rows whose cells the caller must then set. `limit` is the most rows expected in all.
+    #[inline]
+    pub(super) fn add_rows(&mut self, rows: usize, limit: usize) {
+        if self.len + rows > self.stride {
+            self.grow(self.len + rows, limit);
+        }
+        self.len += rows;
+    }
+
+    #[cold]
+    fn grow(&mut self, rows: usize, limit: usize) {
+        let rows = rows.max((4 * self.stride).min(limit));
+        let stride = if rows < 512 { rows } else { stride_near(rows + 511) };
+        let mut cells = vec![0; stride * self.schema.lanes.len()];
+        for (lane, cells) in cells.chunks_exact_mut(stride).enumerate() {
+            cells[..self.len].copy_from_slice(self.lane(lane));
+        }
+        (self.cells, self.stride) = (cells, stride);
+    }
+
+    /// Appends a row for each item until the table weighs `target`. Returns how many, at least one.
+    #[inline]
+    pub fn extend<U: ColumnData, I: ExactSizeIterator>(
+        &mut self,
+        items: I,
+        target: usize,
+        write: impl Fn(I::Item, &mut RowSink),
+    ) -> usize {
+        let (first, row_bytes) = (self.len, self.schema.row_bytes());
+        let room = target.saturating_sub(self.weight()).div_ceil(row_bytes).max(1);
+        self.add_rows(items.len().min(room), first + room);
+        let Self { cells, stride, heap, .. } = self;
+        let (cells, stride) = (&mut cells[..], *stride);
+        for (row, item) in (first..self.len).zip(items) {
+            write(item, &mut RowSink { cells, at: row, stride, heap });
+            if const { U::SHAPE.survey().variable } && (row + 1) * row_bytes + heap.len() >= target
+            {
+                self.len = row + 1;
+                break;
+            }
+        }
+        self.len - first
+    }
+
+    /// Appends some rows of another table of the same lanes.
+    pub fn extend_from(&mut self, other: &Table, rows: &[u32]) {
+        let first = self.len;
+        self.add_rows(rows.len(), other.len);
+        for (index, lane) in other.schema.lanes.iter().enumerate() {
+            let (cells, heap) = self.lane_and_heap(index);
+            kernel::lanes::gather(other.lane(index), rows, &mut cells[first..]);
+            if !lane.is_int() {
+                for cell in &mut cells[first..] {
+                    let start = heap.len();
+                    heap.extend_from_slice(other.string(*cell));
+                    *cell = string_cell(start..heap.len());
+                }
+            }
+        }
+    }
+
+    /// The value whose lanes start at `lane`.
+    #[inline(always)]
+    pub fn get<T: ColumnData>(&self, lane: usize, row: usize) -> T {
+        T::read(&mut RowSource { table: self, at: lane * self.stride + row })
+    }
+
+    /// Overwrites the value whose lanes start at `lane`.
+    #[inline(always)]
+    pub fn set<T: ColumnData>(&mut self, lane: usize, row: usize, value: &T) {
+        let Self { cells, stride, heap, .. } = self;
+        value.write(&mut RowSink { cells, at: lane * *stride + row, stride: *stride, heap });
+    }
+
+    /// Orders two rows by one lane.
+    #[inline(always)]
+    pub(super) fn compare_lane(&self, lane: usize, left: usize, right: usize) -> Ordering {
+        let (cells, lane) = (self.lane(lane), &self.schema.lanes[lane]);
+        let cell = |cell| match lane.is_int() {
+            true => Cell::Int(cell),
+            false => Cell::Bytes(Cow::Borrowed(self.string(cell))),
+        };
+        match (cells[left], cells[right]) {
+            (left, right) if left == right => Ordering::Equal,
+            (left, right) => cell(left).compare(&cell(right), lane),
+        }
+    }
+}
+
+/// Writes one row's cells.
+pub(crate) struct RowSink<'a> {
+    cells: &'a mut [u64],
+    at: usize,
+    stride: usize,
+    heap: &'a mut Vec<u8>,
+}
+
+impl RowSink<'_> {
+    #[inline(always)]
+    fn cell(&mut self, cell: u64) {
+        self.cells[self.at] = cell;
+        self.at += self.stride;
+    }
+}
+
+impl Sink for RowSink<'_> {
+    #[inline(always)]
+    fn int(&mut self, cell: u64, _width: usize, _signed: bool) {
+        self.cell(cell);
+    }
+
+    #[inline(always)]
+    fn bytes(&mut self, bytes: &[u8]) {
+        self.cell(string_cell(self.heap.len()..self.heap.len() + bytes.len()));
+        self.heap.extend_from_slice(bytes);
+    }
+
+    #[inline]
+    fn list<I: Iterator>(&mut self, items: I, write: impl Fn(I::Item, &mut Encoder)) {
+        let start = self.heap.len();
+        Encoder(self.heap).items(items, write);
+        self.cell(string_cell(start..self.heap.len()));
+    }
+
+    #[inline(always)]
+    fn absent(&mut self, lanes: usize) {
+        (0..lanes).for_each(|_| self.cell(0));
+    }
+
+    #[inline(always)]
+    fn reversed(&mut self, write: impl FnOnce(&mut Self)) {
+        write(self);
+    }
+}
+
+struct RowSource<'a> {
+    table: &'a Table,
+    at: usize,
+}
+
+impl Source for RowSource<'_> {
+    #[inline(always)]
+    fn int(&mut self, _width: usize, _signed: bool) -> u64 {
+        let cell = self.table.cells[self.at];
+        self.at += self.table.stride;
+        cell
+    }
+
+    #[inline(always)]
+    fn bytes(&mut self) -> Cow<'_, [u8]> {
+        let cell = self.int(8, false);
+        Cow::Borrowed(self.table.string(cell))
+    }
+
+    #[inline(always)]
+    fn absent(&mut self, lanes: usize) {
+        self.at += lanes * self.table.stride;
+    }
+}

@@ -1,0 +1,113 @@
+//! Copies a range of a chunk's rows back into a table, one column at a time.
+
+use std::ops::Range;
+
+use super::table::{Table, string_cell};
+use super::{Chunk, FIRST_LANE, UPDATES_OF_VAL, VALS_OF_KEY, block_bytes};
+use crate::kernel::{lanes, scratch};
+use crate::memory::{Pooled, Reusable};
+use crate::order::shape::{Kind, Lane};
+use crate::order::view::View;
+
+#[inline(always)]
+pub(super) fn sign_extend(cell: u64, width: u8) -> u64 {
+    let unused = 64 - 8 * u32::from(width);
+    ((cell << unused) as i64 >> unused) as u64
+}
+
+/// The buffers for repeating a key or value that several rows share.
+#[derive(Default)]
+struct Expansion {
+    /// For each row, the entry that it belongs to.
+    owners: Vec<u32>,
+    cells: Vec<u64>,
+}
+
+impl Reusable for Expansion {
+    fn heap_bytes(&self) -> usize {
+        4 * self.owners.capacity() + 8 * self.cells.capacity()
+    }
+}
+
+pub(super) fn thaw(chunk: &Chunk, rows: Range<usize>, table: &mut Table) {
+    if rows.is_empty() {
+        return;
+    }
+    let (schema, view, first) = (table.schema, chunk.view(), table.len());
+    table.add_rows(rows.len(), 2 * block_bytes() / schema.row_bytes());
+    let (lower, upper) = (chunk.entries(rows.start), chunk.entries(rows.end - 1));
+
+    for (level, lanes) in schema.levels().into_iter().enumerate() {
+        let entries = lower[level]..upper[level] + 1;
+        let is_shared = entries.len() < rows.len() && !lanes.is_empty();
+        let mut expansion = is_shared.then(Pooled::<Expansion>::take);
+        if let Some(expansion) = &mut expansion {
+            let first_rows = entries.clone().skip(1).map(|entry| {
+                let val = if level == 0 { view.offset(VALS_OF_KEY, entry) } else { entry };
+                view.offset(UPDATES_OF_VAL, val) - rows.start
+            });
+            find_owners(first_rows, scratch(&mut expansion.owners, rows.len()));
+        }
+        for lane in lanes {
+            let kind = Chunk::stored_kind(chunk.layout, schema, lane);
+            let stored = Lane { kind, ..schema.lanes[lane] };
+            let (cells, heap) = table.lane_and_heap(lane);
+            let mut read = |into: &mut [u64]| {
+                read_column(view, FIRST_LANE + lane, stored, entries.start, into, heap);
+            };
+            match expansion.as_deref_mut() {
+                None => read(&mut cells[first..]),
+                Some(Expansion { owners, cells: distinct }) => {
+                    read(scratch(distinct, entries.len()));
+                    lanes::gather(distinct, owners, &mut cells[first..]);
+                }
+            }
+        }
+    }
+}
+
+/// Numbers each row by how many of `first_rows` it has reached.
+fn find_owners(first_rows: impl Iterator<Item = usize>, owners: &mut [u32]) {
+    owners.fill(0);
+    first_rows.for_each(|row| owners[row] = 1);
+    let mut owner = 0;
+    for slot in owners {
+        owner += *slot;
+        *slot = owner;
+    }
+}
+
+fn read_column(
+    view: View<'_>,
+    column: usize,
+    lane: Lane,
+    start: usize,
+    into: &mut [u64],
+    heap: &mut Vec<u8>,
+) {
+    match lane.kind {
+        Kind::Int | Kind::Native(_) => {
+            view.header(column).unpack(view.buffer(), start, into);
+            if let (Kind::Native(width @ ..8), true) = (lane.kind, lane.signed) {
+                into.iter_mut().for_each(|cell| *cell = sign_extend(*cell, width));
+            }
+        }
+        Kind::Bytes => {
+            let (from, to) = (view.offset(column, start), heap.len());
+            heap.extend_from_slice(&view.buffer()[from..view.offset(column, start + into.len())]);
+            view.header(column).unpack(view.buffer(), start + 1, into);
+            let mut earlier = to;
+            for cell in into {
+                let end = *cell as usize - from + to;
+                *cell = string_cell(std::mem::replace(&mut earlier, end)..end);
+            }
+        }
+        Kind::List(list) => {
+            for (cell, index) in into.iter_mut().zip(start..) {
+                let to = heap.len();
+                (list.thaw)(view, column, index, heap);
+                *cell = string_cell(to..heap.len());
+            }
+        }
+    }
+}

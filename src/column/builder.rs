@@ -1,0 +1,93 @@
+//! Cuts a stream of records into columns of about the target size.
+
+use std::collections::VecDeque;
+
+use columnar::bytes::indexed;
+use columnar::bytes::stash::Stash;
+use columnar::{Borrow, Clear, Columnar, ContainerOf, Len, Push};
+use timely::container::{ContainerBuilder, LengthPreservingContainerBuilder, PushInto};
+
+use super::Column;
+use crate::memory::context;
+
+/// Timely's builder of [`Column`]s.
+///
+/// It ships a column once that would serialize to 90% of the worker's
+/// [`target_bytes`](crate::context::target_bytes), as that stood when the builder was made.
+pub struct ColumnBuilder<T: Columnar> {
+    current: ContainerOf<T>,
+    full_bytes: usize,
+    ready: VecDeque<Column<T>>,
+    /// The column last given out, or whatever timely swapped for it.
+    lent: Column<T>,
+}
+
+impl<T: Columnar> Default for ColumnBuilder<T> {
+    fn default() -> Self {
+        let target = context::target_bytes();
+        Self {
+            current: Default::default(),
+            full_bytes: target - target / 10,
+            ready: VecDeque::new(),
+            lent: Column::default(),
+        }
+    }
+}
+
+impl<T: Columnar> ColumnBuilder<T> {
+    /// Adds the records that `push` appends to the typed columns.
+    #[inline(always)]
+    pub(crate) fn push_with(&mut self, push: impl FnOnce(&mut ContainerOf<T>)) {
+        push(&mut self.current);
+        if indexed::length_in_bytes(&self.current.borrow()) >= self.full_bytes {
+            self.ship();
+        }
+    }
+
+    #[cold]
+    fn ship(&mut self) {
+        let mut recycled = match std::mem::take(&mut self.lent).0 {
+            Stash::Typed(columns) => columns,
+            Stash::Bytes(_) | Stash::Align(_) => Default::default(),
+        };
+        recycled.clear();
+        self.ready.push_back(Column(Stash::Typed(std::mem::replace(&mut self.current, recycled))));
+    }
+}
+
+impl<T: Columnar<Container: Push<I>>, I> PushInto<I> for ColumnBuilder<T> {
+    #[inline]
+    fn push_into(&mut self, item: I) {
+        self.push_with(|columns| columns.push(item));
+    }
+}
+
+impl<T: Columnar> ContainerBuilder for ColumnBuilder<T> {
+    type Container = Column<T>;
+
+    #[inline]
+    fn extract(&mut self) -> Option<&mut Column<T>> {
+        self.lent = self.ready.pop_front()?;
+        Some(&mut self.lent)
+    }
+
+    fn finish(&mut self) -> Option<&mut Column<T>> {
+        if !self.current.is_empty() {
+            self.ship();
+        }
+        if self.ready.is_empty() {
+            // The stream may now be idle for good, and an edge must not sit on a target's worth.
+            self.relax();
+        }
+        self.extract()
+    }
+
+    fn relax(&mut self) {
+        self.lent = Column::default();
+        if self.current.is_empty() {
+            self.current = Default::default();
+        }
+    }
+}
+
+impl<T: Columnar> LengthPreservingContainerBuilder for ColumnBuilder<T> {}

@@ -1,0 +1,118 @@
+//! Integer columns stored in as few bytes as their values need.
+
+use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
+
+use super::bit_width;
+
+/// Locates a column in a buffer, and says how to read it:
+///
+/// ```text
+/// value[i] = base + i * stride + residue[i]      (wrapping)
+/// ```
+///
+/// Residues take 0, 1, 2, 4 or 8 bytes each, so a constant column or evenly spaced offsets take
+/// no space. The buffer extends at least eight bytes past every column.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Packed {
+    pub base: u64,
+    pub stride: u64,
+    /// The bits of an eight-byte load that belong to the residue.
+    mask: u64,
+    /// The byte position of the residues, above eight bits of width.
+    place: u64,
+}
+
+impl Packed {
+    pub const WORDS: usize = size_of::<Self>() / 8;
+
+    pub fn new(base: u64, stride: u64, position: usize, width: usize) -> Self {
+        let mask = u64::MAX.checked_shr(64 - 8 * width as u32).unwrap_or(0);
+        Self { base, stride, mask, place: (position as u64) << 8 | width as u64 }
+    }
+
+    /// The bytes needed by residues up to `largest`.
+    pub fn width_for(largest: u64) -> usize {
+        match bit_width(largest).div_ceil(8) as usize {
+            0 => 0,
+            bytes => bytes.next_power_of_two(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn width(&self) -> usize {
+        self.place as u8 as usize
+    }
+
+    /// The byte position of a residue.
+    #[inline(always)]
+    pub fn position(&self, index: usize) -> usize {
+        (self.place >> 8) as usize + index * self.width()
+    }
+
+    /// Reads a value of a column with no stride.
+    #[inline(always)]
+    pub fn value(&self, buffer: &[u8], index: usize) -> u64 {
+        let position = self.position(index);
+        let loaded = u64::from_ne_bytes(buffer[position..position + 8].try_into().unwrap());
+        let residue = match cfg!(target_endian = "little") {
+            true => loaded & self.mask,
+            false => loaded.checked_shr(self.mask.leading_zeros()).unwrap_or(0),
+        };
+        self.base.wrapping_add(residue)
+    }
+
+    /// Reads a value of a column of offsets.
+    #[inline(always)]
+    pub fn offset(&self, buffer: &[u8], index: usize) -> usize {
+        self.value(buffer, index) as usize + index * self.stride as usize
+    }
+
+    /// Reads consecutive values, beginning with the one at `start`.
+    pub fn unpack(&self, buffer: &[u8], start: usize, into: &mut [u64]) {
+        let residues = &buffer[self.position(start)..self.position(start + into.len())];
+        widen(residues, self.width(), self.base, into);
+        if self.stride != 0 {
+            let mut line = start as u64 * self.stride;
+            for value in into {
+                *value += line;
+                line += self.stride;
+            }
+        }
+    }
+}
+
+vectorized! {
+    /// Writes each `value - base` in `width` bytes.
+    pub(crate) fn narrow(values: &[u64], base: u64, width: usize, into: &mut [u64]) {
+        #[inline(always)]
+        fn each<R: Pod>(values: &[u64], base: u64, into: &mut [u64], cast: impl Fn(u64) -> R) {
+            for (residue, value) in cast_slice_mut(into).iter_mut().zip(values) {
+                *residue = cast(value.wrapping_sub(base));
+            }
+        }
+        match width {
+            0 => {}
+            1 => each(values, base, into, |residue| residue as u8),
+            2 => each(values, base, into, |residue| residue as u16),
+            4 => each(values, base, into, |residue| residue as u32),
+            _ => each(values, base, into, |residue| residue),
+        }
+    }
+
+    fn widen(residues: &[u8], width: usize, base: u64, into: &mut [u64]) {
+        #[inline(always)]
+        fn each<R: Pod + Into<u64>>(residues: &[u8], base: u64, into: &mut [u64]) {
+            for (value, &residue) in into.iter_mut().zip(cast_slice::<u8, R>(residues)) {
+                *value = base.wrapping_add(residue.into());
+            }
+        }
+        match width {
+            0 => into.fill(base),
+            1 => each::<u8>(residues, base, into),
+            2 => each::<u16>(residues, base, into),
+            4 => each::<u32>(residues, base, into),
+            _ => each::<u64>(residues, base, into),
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Sorts words by as many of their leading bits as it takes to tell most of them apart.
+
+use super::merge::merge;
+use super::{bit_width, lanes, scratch};
+
+/// Up to this many words, counting digits costs more than it saves.
+pub(crate) const COMPARISON_SORT_MAX: usize = 96;
+
+/// Wider digits save passes, but scatter to more cache lines than the first-level cache has.
+const DIGIT_BITS_MAX: u32 = 11;
+const BUCKETS_MAX: usize = 1 << DIGIT_BITS_MAX;
+const PASSES_MAX: usize = 5;
+
+/// Digits are added until a word expects to tie with fewer than this many others. Below it, the
+/// ties cost less to resolve than one more pass over everything.
+const TOLERATED_TIES: f32 = 0.15;
+
+type Counts = [u32; BUCKETS_MAX];
+
+/// The buffers of a radix sort.
+#[derive(Default)]
+pub(crate) struct Radix {
+    spare: Vec<u64>,
+    counts: Vec<u32>,
+}
+
+/// The `bits` bits of a word that start at bit `shift`.
+#[derive(Clone, Copy, Default)]
+struct Digit {
+    shift: u32,
+    bits: u32,
+}
+
+impl Digit {
+    #[inline(always)]
+    fn of(self, word: u64) -> usize {
+        // The second mask changes nothing, and spares a bounds check.
+        (word >> self.shift) as usize & ((1 << self.bits) - 1) & (BUCKETS_MAX - 1)
+    }
+}
+
+impl Radix {
+    pub fn heap_bytes(&self) -> usize {
+        8 * self.spare.capacity() + 4 * self.counts.capacity()
+    }
+
+    /// Orders `words[..len]` by `word >> shift`, for a returned `shift` of at least `lowest`.
+    ///
+    /// The words must be distinct, and `len` must not be zero.
+    pub fn sort_leading(&mut self, words: &mut Vec<u64>, len: usize, lowest: u32) -> u32 {
+        match lanes::descents(&words[..len], 1) {
+            0 => lowest,
+            _ if len <= COMPARISON_SORT_MAX => {
+                words[..len].sort_unstable();
+                lowest
+            }
+            1 => {
+                let second = 1 + words.windows(2).take_while(|pair| pair[0] < pair[1]).count();
+                merge(&words[..second], &words[second..len], scratch(&mut self.spare, len));
+                std::mem::swap(words, &mut self.spare);
+                lowest
+            }
+            _ => self.sort_digits(words, len, lowest),
+        }
+    }
+
+    fn sort_digits(&mut self, words: &mut Vec<u64>, len: usize, lowest: u32) -> u32 {
+        let digit_bits = ((bit_width(len as u64) + 4) / 2).min(DIGIT_BITS_MAX);
+        let counts = scratch(&mut self.counts, PASSES_MAX * BUCKETS_MAX).as_chunks_mut().0;
+        let mut digits = [Digit::default(); PASSES_MAX];
+        let (mut passes, mut shift, mut ties) = (0, u64::BITS, len as f32);
+
+        while shift > lowest && passes < PASSES_MAX && ties > TOLERATED_TIES {
+            let bits = digit_bits.min(shift - lowest);
+            shift -= bits;
+            digits[passes] = Digit { shift, bits };
+            let tie_chance = count(&words[..len], digits[passes], &mut counts[passes]);
+            ties *= tie_chance;
+            passes += 1;
+            // Outliers have stretched the range. Splitting them off lets the caller rebuild the
+            // words of the rest from bits that matter.
+            if passes == 1 && tie_chance > 0.4 && shift > lowest + 2 * digit_bits {
+                break;
+            }
+        }
+        for pass in (0..passes).rev() {
+            scatter(&words[..len], digits[pass], &mut counts[pass], scratch(&mut self.spare, len));
+            std::mem::swap(words, &mut self.spare);
+        }
+        shift
+    }
+}
+
+vectorized! {
+    /// Sets each count to where its digit's words start. Returns the chance that two words tie.
+    fn count(words: &[u64], digit: Digit, counts: &mut Counts) -> f32 {
+        counts[..1 << digit.bits].fill(0);
+        for &word in words {
+            counts[digit.of(word)] += 1;
+        }
+        let (mut start, mut pairs) = (0, 0);
+        for count in &mut counts[..1 << digit.bits] {
+            pairs += u64::from(*count) * u64::from(*count);
+            start += std::mem::replace(count, start);
+        }
+        let len = words.len() as f32;
+        (pairs as f32 - len) / (len * (len - 1.0))
+    }
+
+    fn scatter(words: &[u64], digit: Digit, starts: &mut Counts, into: &mut [u64]) {
+        for &word in words {
+            let next = &mut starts[digit.of(word)];
+            into[*next as usize] = word;
+            *next += 1;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn words_are_permuted_into_order_of_their_leading_bits() {
+        let mut rng = fastrand::Rng::with_seed(3);
+        let mut radix = super::Radix::default();
+        for _ in 0..300 {
+            let (len, lowest, skew) = (rng.usize(1..3000), rng.u32(12..64), rng.u32(1..40));
+            let mut words: Vec<u64> = (0..len as u64)
+                .map(|index| rng.u64(..) >> rng.u32(..skew) >> lowest << lowest | index)
+                .collect();
+            let mut expected = words.clone();
+            let shift = radix.sort_leading(&mut words, len, lowest);
+            assert!((lowest..64).contains(&shift));
+            assert!(words[..len].is_sorted_by_key(|word| word >> shift));
+            expected.sort_unstable();
+            words[..len].sort_unstable();
+            assert_eq!(words[..len], expected);
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Sorts, consolidates, merges and indexes differential dataflow's updates in columns.
+
+#[cfg(not(target_pointer_width = "64"))]
+compile_error!("colmerge needs a 64-bit target");
+
+#[macro_use]
+mod kernel;
+
+mod batcher;
+mod chunk;
+mod column;
+mod memory;
+mod order;
+mod row;
+mod trace;
+
+pub use batcher::{ColumnChunk, ColumnChunker, ColumnMerger, KeyBatcher, ValBatcher};
+pub use chunk::Updates;
+pub use colmerge_derive::data;
+pub use column::{Column, ColumnBuilder};
+pub use columnar::{self, Columnar, Ref};
+pub use memory::{Footprint, context};
+pub use order::{AsStr, ColumnData, ColumnDiff, ColumnTime, Desc, DescRef, F32, F64};
+pub use row::{Datum, Datums, Row, RowError, RowPacker, RowRef};
+pub use trace::{
+    BatchMerger, KeyBuilder, KeySpine, ValBatch, ValBuilder, ValCursor, ValSpine, footprint,
+};
+
+/// What the macros expand to. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::order::compared::Compared;
+    pub use crate::order::compound::write_option;
+    pub use crate::order::record::{
+        Field, PushRecord, Record, Records, compare_refs, push_owned, push_ref, rank_among,
+    };
+    pub use crate::order::shape::Shape;
+    pub use crate::order::view::View;
+    pub use crate::order::{Sink, Source};
+    pub use colmerge_derive::ColumnData;
+}

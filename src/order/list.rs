@@ -1,0 +1,147 @@
+//! Lists, which sort as the order-preserving encoding of their items.
+
+use std::cmp::Ordering;
+use std::marker::PhantomData;
+
+use columnar::bytes::indexed;
+use columnar::{Borrow, ContainerOf, Len, Push, Ref};
+use differential_dataflow::dynamic::pointstamp::PointStamp;
+use timely::progress::Timestamp;
+
+use super::encoding::{Decoder, Encoder};
+use super::shape::{Kind, Shape};
+use super::view::View;
+use super::{ColumnData, Sink, Source};
+
+/// The steps on a lane of lists that need the type of their items.
+pub struct ListOps {
+    /// Decodes lists into one serialized container of items, noting each list's length.
+    pub(crate) freeze: fn(lists: &[&[u8]], lengths: &mut [u64]) -> Vec<u64>,
+    /// Appends the encoding of a frozen list.
+    pub(crate) thaw: fn(View<'_>, lane: usize, index: usize, into: &mut Vec<u8>),
+    /// Numbers lists in their order, if their encodings do not compare as they do.
+    pub(crate) rank: Option<Rank>,
+    pub(crate) unproven: bool,
+}
+
+pub(crate) type Rank = fn(lists: &[&[u8]], ranks: &mut [u64]);
+
+/// How a list's items are written as bytes.
+pub(crate) trait Codec {
+    type Item: ColumnData;
+    /// Whether the bytes compare as the items do.
+    const ORDERED: bool;
+    const UNPROVEN: bool;
+    fn encode(item: Ref<'_, Self::Item>, encoder: &mut Encoder);
+    fn decode(decoder: &mut Decoder) -> Self::Item;
+}
+
+/// Items written lane by lane.
+pub(crate) struct Plain<T>(PhantomData<T>);
+
+impl<T: ColumnData> Codec for Plain<T> {
+    type Item = T;
+    const ORDERED: bool = !T::SHAPE.survey().compared;
+    const UNPROVEN: bool = T::SHAPE.survey().unproven;
+
+    fn encode(item: Ref<'_, T>, encoder: &mut Encoder) {
+        T::write_ref(item, encoder);
+    }
+
+    fn decode(decoder: &mut Decoder) -> T {
+        T::read(decoder)
+    }
+}
+
+pub(crate) const fn shape<C: Codec>() -> Shape {
+    let ops = const {
+        &ListOps {
+            freeze: freeze::<C>,
+            thaw: thaw::<C>,
+            rank: if C::ORDERED { None } else { Some(rank::<C>) },
+            unproven: C::UNPROVEN,
+        }
+    };
+    Shape::lane(Kind::List(ops), false)
+}
+
+fn freeze<C: Codec>(lists: &[&[u8]], lengths: &mut [u64]) -> Vec<u64> {
+    let mut items = ContainerOf::<C::Item>::default();
+    for (list, length) in lists.iter().zip(lengths) {
+        let (mut decoder, before) = (Decoder::new(list), items.len());
+        while decoder.next_item() {
+            items.push(&C::decode(&mut decoder));
+        }
+        *length = (items.len() - before) as u64;
+    }
+    serialize::<C::Item>(&items)
+}
+
+pub(crate) fn serialize<T: ColumnData>(items: &ContainerOf<T>) -> Vec<u64> {
+    let mut words = Vec::with_capacity(indexed::length_in_words(&items.borrow()));
+    indexed::encode(&mut words, &items.borrow());
+    words
+}
+
+fn thaw<C: Codec>(view: View<'_>, lane: usize, index: usize, into: &mut Vec<u8>) {
+    Encoder(into).items(view.list::<C::Item>(lane, index).into_iter(), C::encode);
+}
+
+fn rank<C: Codec>(lists: &[&[u8]], ranks: &mut [u64]) {
+    let decoded = lists.iter().map(|list| Decoder::new(list).items(C::decode));
+    let mut lists: Vec<_> = decoded.zip(ranks).collect();
+    lists.sort_by(|left, right| left.0.cmp(&right.0));
+    for (rank, equal) in (0..).zip(lists.chunk_by_mut(|left, right| left.0 == right.0)) {
+        equal.iter_mut().for_each(|list| *list.1 = rank);
+    }
+}
+
+/// A type that is a list of `T`, given how to get from it and its `Ref` to one, and back.
+macro_rules! list {
+    ([$($generics:tt)*] $type:ty, $from_vec:expr, |$item:ident| $unwrap:expr, |$list:ident| $wrap:expr) => {
+        impl<$($generics)*> ColumnData for $type {
+            const SHAPE: Shape = T::LIST_SHAPE;
+
+            #[inline(always)]
+            fn write(&self, sink: &mut impl Sink) {
+                T::write_list(self, sink);
+            }
+
+            #[inline(always)]
+            fn write_ref($item: Ref<'_, Self>, sink: &mut impl Sink) {
+                T::write_list_ref($unwrap, sink);
+            }
+
+            fn read(source: &mut impl Source) -> Self {
+                let $list = T::read_list(source);
+                $from_vec($list)
+            }
+
+            #[inline(always)]
+            fn view(view: View<'_>, lane: usize, index: usize) -> Ref<'_, Self> {
+                let $list = T::view_list(view, lane, index);
+                $wrap
+            }
+
+            #[inline(always)]
+            fn compare<'a>(left: Ref<'a, Self>, right: Ref<'a, Self>) -> Ordering {
+                let [left, right] = [left, right].map(|$item| $unwrap);
+                T::compare_list(left, right)
+            }
+        }
+    };
+}
+
+list!([T: ColumnData] Vec<T>, std::convert::identity, |item| item, |list| list);
+list!(
+    [T: ColumnData, const N: usize] [T; N],
+    |list| Self::try_from(list).expect("a stored array keeps its length"),
+    |item| item,
+    |list| list
+);
+list!(
+    [T: ColumnData + Timestamp, const N: usize] PointStamp<T, N>,
+    |list: Vec<T>| Self::new(list.into()),
+    |item| item.vector,
+    |list| Ref::<PointStamp<T, N>> { vector: list }
+);

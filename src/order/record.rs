@@ -1,0 +1,333 @@
+//! Types that are stored as some other supported type: users' structs and enums, and wrappers.
+
+use std::ops::Range;
+
+use columnar::bytes::indexed::DecodedStore;
+use columnar::{
+    AsBytes, Borrow, BorrowedOf, Clear, Columnar, Container, ContainerOf, FromBytes, Index, Len,
+    Push, Ref,
+};
+
+use super::ColumnData;
+
+/// A type that converts to and from `Fields`.
+pub trait Record: Sized + 'static {
+    /// What is stored.
+    type Fields: ColumnData;
+    /// The type's `columnar::Ref`.
+    type Ref<'a>: Copy + Ord + PushRecord<Self>;
+
+    /// Appends this value's fields to their container.
+    fn push_fields(&self, container: &mut ContainerOf<Self::Fields>);
+    /// The value that has these fields.
+    fn from_fields(fields: Self::Fields) -> Self;
+    /// The value that a reference stands for.
+    #[inline]
+    fn owned(item: Self::Ref<'_>) -> Self {
+        Self::from_fields(Columnar::into_owned(Self::unwrap(item)))
+    }
+    /// Overwrites this value, reusing what it has allocated where it can.
+    #[inline]
+    fn copy_fields(&mut self, fields: Ref<'_, Self::Fields>) {
+        *self = Self::from_fields(Columnar::into_owned(fields));
+    }
+    /// The reference that has these fields.
+    fn wrap<'a>(fields: Ref<'a, Self::Fields>) -> Self::Ref<'a>;
+    /// The inverse of `wrap`.
+    fn unwrap<'a>(item: Self::Ref<'a>) -> Ref<'a, Self::Fields>;
+}
+
+/// Appends an owned value's columns. Generic callers need this to pick the right `Push`.
+#[inline(always)]
+pub fn push_owned<T: Columnar>(container: &mut ContainerOf<T>, item: &T) {
+    container.push(item);
+}
+
+/// `T` itself. Naming a field's type this way makes an unsupported one a single, clear error.
+pub type Field<T> = <T as Supported>::Same;
+
+#[diagnostic::on_unimplemented(
+    message = "colmerge cannot store a field of type `{Self}`",
+    label = "unsupported type",
+    note = "if the type is yours, write `#[colmerge::data]` above its `#[derive(..)]`",
+    note = "if not, write `#[colmerge(as = u32)]` on the field, with a type that it converts to in order",
+    note = "for a float, use `colmerge::F64` or `colmerge::F32`"
+)]
+pub trait Supported {
+    type Same: ColumnData;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: ColumnData> Supported for T {
+    type Same = T;
+}
+
+/// How many of an enum's discriminants are less than the one at `index`.
+pub const fn rank_among(discriminants: &[i128], index: usize) -> usize {
+    let (mut rank, mut rest) = (0, discriminants);
+    while let [other, later @ ..] = rest {
+        rank += (*other < discriminants[index]) as usize;
+        rest = later;
+    }
+    rank
+}
+
+/// A form of `T` that its container accepts: owned, borrowed, or read from another container.
+pub trait PushRecord<T: Record> {
+    /// Appends the fields to their container.
+    fn push_to(self, container: &mut ContainerOf<T::Fields>);
+}
+
+impl<T: Record> PushRecord<T> for T {
+    #[inline(always)]
+    fn push_to(self, container: &mut ContainerOf<T::Fields>) {
+        self.push_fields(container);
+    }
+}
+
+impl<T: Record> PushRecord<T> for &T {
+    #[inline(always)]
+    fn push_to(self, container: &mut ContainerOf<T::Fields>) {
+        self.push_fields(container);
+    }
+}
+
+/// The items of a [`Record`]'s `Columnar` impl, which the orphan rule keeps from being a blanket.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __record_columnar {
+    () => {
+        type Container = $crate::__private::Records<Self>;
+
+        #[inline]
+        fn into_owned(item: $crate::Ref<'_, Self>) -> Self {
+            <Self as $crate::__private::Record>::owned(item)
+        }
+
+        #[inline]
+        fn copy_from(&mut self, item: $crate::Ref<'_, Self>) {
+            use $crate::__private::Record;
+            Record::copy_fields(self, <Self as Record>::unwrap(item));
+        }
+    };
+}
+
+/// The items of `ColumnData`, but for `SHAPE` and `write`, of a [`Record`] that sorts as its fields.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __record_data {
+    () => {
+        #[inline(always)]
+        fn write_ref(item: $crate::Ref<'_, Self>, sink: &mut impl $crate::__private::Sink) {
+            use $crate::__private::Record;
+            let fields = <Self as Record>::unwrap(item);
+            <<Self as Record>::Fields as $crate::ColumnData>::write_ref(fields, sink);
+        }
+
+        #[inline(always)]
+        fn read(source: &mut impl $crate::__private::Source) -> Self {
+            $crate::__private::Record::from_fields($crate::ColumnData::read(source))
+        }
+
+        #[inline(always)]
+        fn view(
+            view: $crate::__private::View<'_>,
+            lane: usize,
+            index: usize,
+        ) -> $crate::Ref<'_, Self> {
+            use $crate::__private::Record;
+            let fields = <<Self as Record>::Fields as $crate::ColumnData>::view(view, lane, index);
+            <Self as Record>::wrap(fields)
+        }
+    };
+}
+
+/// The impls of a [`Record`]'s `Ref`, each of which defers to the `Ref` of the fields.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __record_ref {
+    ([$($params:tt)*] $borrowed:ty, $own:ty, [$($bounds:tt)*]) => {
+        impl $($params)* ::core::marker::Copy for $borrowed $($bounds)* {}
+
+        impl $($params)* ::core::clone::Clone for $borrowed $($bounds)* {
+            #[inline(always)]
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl $($params)* ::core::cmp::Ord for $borrowed $($bounds)* {
+            #[inline]
+            fn cmp(&self, other: &Self) -> ::core::cmp::Ordering {
+                $crate::__private::compare_refs::<$own>(*self, *other)
+            }
+        }
+
+        impl $($params)* ::core::cmp::PartialOrd for $borrowed $($bounds)* {
+            #[inline]
+            fn partial_cmp(&self, other: &Self) -> ::core::option::Option<::core::cmp::Ordering> {
+                ::core::option::Option::Some(::core::cmp::Ord::cmp(self, other))
+            }
+        }
+
+        impl $($params)* ::core::cmp::Eq for $borrowed $($bounds)* {}
+
+        impl $($params)* ::core::cmp::PartialEq for $borrowed $($bounds)* {
+            #[inline]
+            fn eq(&self, other: &Self) -> bool {
+                ::core::cmp::Ord::cmp(self, other).is_eq()
+            }
+        }
+
+        impl $($params)* ::core::fmt::Debug for $borrowed $($bounds)* {
+            fn fmt(&self, formatter: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                ::core::fmt::Debug::fmt(&<$own as $crate::Columnar>::into_owned(*self), formatter)
+            }
+        }
+
+        impl $($params)* $crate::__private::PushRecord<$own> for $borrowed $($bounds)* {
+            #[inline(always)]
+            fn push_to(
+                self,
+                container: &mut $crate::columnar::ContainerOf<<$own as $crate::__private::Record>::Fields>,
+            ) {
+                $crate::__private::push_ref::<$own>(container, self);
+            }
+        }
+    };
+}
+
+/// Orders two references by their fields.
+#[inline(always)]
+pub fn compare_refs<'a, T: Record>(left: T::Ref<'a>, right: T::Ref<'a>) -> std::cmp::Ordering {
+    T::Fields::compare(T::unwrap(left), T::unwrap(right))
+}
+
+/// Appends a reference's fields to their container.
+#[inline(always)]
+pub fn push_ref<T: Record>(container: &mut ContainerOf<T::Fields>, item: T::Ref<'_>) {
+    container.push(T::unwrap(item));
+}
+
+/// The container of a [`Record`], which is that of its fields.
+pub struct Records<T: Record>(ContainerOf<T::Fields>);
+
+/// A borrowed [`Records`].
+pub struct BorrowedRecords<'a, T: Record>(BorrowedOf<'a, T::Fields>);
+
+impl<T: Record> Default for Records<T> {
+    fn default() -> Self {
+        Self(Default::default())
+    }
+}
+
+impl<T: Record> Clone for Records<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T: Record> Len for Records<T> {
+    #[inline(always)]
+    fn len(&self) -> usize {
+        self.0.len()
+    }
+}
+
+impl<T: Record> Clear for Records<T> {
+    fn clear(&mut self) {
+        self.0.clear();
+    }
+}
+
+impl<T: Record, I: PushRecord<T>> Push<I> for Records<T> {
+    #[inline(always)]
+    fn push(&mut self, item: I) {
+        item.push_to(&mut self.0);
+    }
+}
+
+impl<T: Record> Borrow for Records<T> {
+    type Ref<'a> = T::Ref<'a>;
+    type Borrowed<'a> = BorrowedRecords<'a, T>;
+
+    #[inline(always)]
+    fn borrow(&self) -> Self::Borrowed<'_> {
+        BorrowedRecords(self.0.borrow())
+    }
+
+    #[inline(always)]
+    fn reborrow<'b, 'a: 'b>(items: Self::Borrowed<'a>) -> Self::Borrowed<'b> {
+        BorrowedRecords(ContainerOf::<T::Fields>::reborrow(items.0))
+    }
+
+    #[inline(always)]
+    fn reborrow_ref<'b, 'a: 'b>(item: Self::Ref<'a>) -> Self::Ref<'b> {
+        T::wrap(T::Fields::reborrow(T::unwrap(item)))
+    }
+}
+
+impl<T: Record> Container for Records<T> {
+    fn reserve_for<'a, I: Iterator<Item = Self::Borrowed<'a>> + Clone>(&mut self, selves: I) {
+        self.0.reserve_for(selves.map(|items| items.0));
+    }
+
+    fn extend_from_self(&mut self, other: Self::Borrowed<'_>, range: Range<usize>) {
+        self.0.extend_from_self(other.0, range);
+    }
+}
+
+impl<T: Record> Clone for BorrowedRecords<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: Record> Copy for BorrowedRecords<'_, T> {}
+
+impl<T: Record> Len for BorrowedRecords<'_, T> {
+    #[inline(always)]
+    fn len(&self) -> usize {
+        self.0.len()
+    }
+}
+
+impl<'a, T: Record> Index for BorrowedRecords<'a, T> {
+    type Ref = T::Ref<'a>;
+
+    #[inline(always)]
+    fn get(&self, index: usize) -> Self::Ref {
+        T::wrap(self.0.get(index))
+    }
+}
+
+impl<'a, T: Record> AsBytes<'a> for BorrowedRecords<'a, T> {
+    const SLICE_COUNT: usize = <BorrowedOf<'a, T::Fields> as AsBytes>::SLICE_COUNT;
+
+    #[inline(always)]
+    fn get_byte_slice(&self, index: usize) -> (u64, &'a [u8]) {
+        self.0.get_byte_slice(index)
+    }
+}
+
+impl<'a, T: Record> FromBytes<'a> for BorrowedRecords<'a, T> {
+    const SLICE_COUNT: usize = <BorrowedOf<'a, T::Fields> as FromBytes>::SLICE_COUNT;
+
+    #[inline(always)]
+    fn from_bytes(bytes: &mut impl Iterator<Item = &'a [u8]>) -> Self {
+        Self(FromBytes::from_bytes(bytes))
+    }
+
+    #[inline(always)]
+    fn from_store(store: &DecodedStore<'a>, offset: &mut usize) -> Self {
+        Self(FromBytes::from_store(store, offset))
+    }
+
+    fn element_sizes(sizes: &mut Vec<usize>) -> Result<(), String> {
+        BorrowedOf::<'a, T::Fields>::element_sizes(sizes)
+    }
+
+    fn validate(slices: &[(&[u64], u8)]) -> Result<(), String> {
+        BorrowedOf::<'a, T::Fields>::validate(slices)
+    }
+}

@@ -1,0 +1,80 @@
+//! An immutable, indexed chain.
+
+use std::marker::PhantomData;
+use std::rc::Rc;
+
+use differential_dataflow::trace::TraceReader;
+
+use crate::chunk::{Chunk, Footprint, Schema};
+use crate::order::{ColumnData, ColumnDiff, ColumnTime};
+
+/// How much of a chunk's first update is the same as the last of the chunk before.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Continues {
+    Nothing,
+    Key,
+    KeyAndVal,
+}
+
+pub(super) struct Part {
+    pub chunk: Chunk,
+    pub continues: Continues,
+}
+
+/// Sorted, consolidated updates that a cursor can read. It is never empty.
+pub struct ValBatch<K, V, T, R> {
+    pub(super) parts: Box<[Part]>,
+    pub(super) len: usize,
+    /// The frontier that cursors advance times by, if a merge left that undone to share a chunk.
+    pub(super) since: Box<[T]>,
+    types: PhantomData<(K, V, R)>,
+}
+
+impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> ValBatch<K, V, T, R> {
+    pub(crate) const SCHEMA: &'static Schema = Schema::by_key::<K, V, T, R>();
+
+    /// The batch of a chain of indexed chunks, unless that is empty.
+    pub(crate) fn new(chain: Vec<Chunk>) -> Option<Self> {
+        let len = chain.iter().map(Chunk::len).sum();
+        let parts = link(chain, Self::SCHEMA);
+        (len > 0).then(|| Self { parts, len, since: Box::default(), types: PhantomData })
+    }
+
+    /// The updates and heap memory of this batch.
+    pub fn footprint(&self) -> Footprint {
+        self.parts.iter().map(|part| part.chunk.footprint()).sum::<Footprint>() + self.overhead()
+    }
+
+    fn overhead(&self) -> Footprint {
+        let size = size_of_val(&*self.parts) + size_of_val(&*self.since);
+        let allocations = 1 + usize::from(!self.since.is_empty());
+        Footprint { records: 0, size, capacity: size, allocations }
+    }
+}
+
+fn link(chain: Vec<Chunk>, schema: &Schema) -> Box<[Part]> {
+    let mut parts: Vec<Part> = Vec::with_capacity(chain.len());
+    for chunk in chain {
+        let continues = parts.last().map_or(Continues::Nothing, |earlier| {
+            match earlier.chunk.last().first_difference(chunk.first(), schema, schema.first_time) {
+                None => Continues::KeyAndVal,
+                Some((lane, _)) if lane >= schema.first_val => Continues::Key,
+                Some(_) => Continues::Nothing,
+            }
+        });
+        parts.push(Part { chunk, continues });
+    }
+    parts.into()
+}
+
+/// The updates and heap memory of an arrangement's batches, on this worker.
+///
+/// Pass an `Arranged`'s `trace`. Updates still in its batcher are reported through DD's log, and the
+/// output of a merge is counted once the merge is done.
+pub fn footprint<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff>(
+    trace: &impl TraceReader<Batch = Rc<ValBatch<K, V, T, R>>>,
+) -> Footprint {
+    let mut total = Footprint::default();
+    trace.map_spans(|span| total = total + span.inner.iter().map(|batch| batch.footprint()).sum());
+    total
+}

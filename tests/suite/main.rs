@@ -1,0 +1,11 @@
+//! The integration tests, as one program so that they share their helpers and link once.
+
+mod batcher_cases;
+mod column;
+mod cost;
+mod model;
+mod properties;
+mod random;
+mod refusals;
+mod row;
+mod types;
