@@ -1,0 +1,8 @@
+//! The workloads.
+
+pub mod batch;
+pub mod memory;
+pub mod merge;
+pub mod real;
+pub mod trace;
+pub mod window;
