@@ -9,22 +9,39 @@ mod kernel;
 mod batcher;
 mod chunk;
 mod column;
+mod dataflow;
 mod memory;
 mod order;
 mod row;
 mod trace;
 
-pub use batcher::{ColumnChunk, ColumnChunker, ColumnMerger, KeyBatcher, ValBatcher};
+pub use batcher::{
+    ColumnChunk, ColumnChunker, ColumnMerger, KeyBatcher, StockBatcher, StockKeyBatcher,
+    StockValBatcher, ValBatcher,
+};
 pub use chunk::Updates;
 pub use colmerge_derive::data;
 pub use column::{Column, ColumnBuilder};
 pub use columnar::{self, Columnar, Ref};
+pub use dataflow::{
+    AsColumns, ByKey, ColumnArranged, ColumnCollection, ColumnInput, ColumnKey, ColumnSession,
+    ColumnTrace, IntoArranged, IntoArrangedKeys, KeyOperators, PairOperators, ToColumnar, Writer,
+    exchange_by_key,
+};
 pub use memory::{Footprint, context};
 pub use order::{AsStr, ColumnData, ColumnDiff, ColumnTime, Desc, DescRef, F32, F64};
 pub use row::{Datum, Datums, Row, RowError, RowPacker, RowRef};
 pub use trace::{
     BatchMerger, KeyBuilder, KeySpine, ValBatch, ValBuilder, ValCursor, ValSpine, footprint,
 };
+
+/// What a program needs in scope to call `.columnar()` and everything after it.
+pub mod prelude {
+    pub use crate::{
+        AsColumns, AsStr, ColumnCollection, ColumnInput, ColumnSession, KeyOperators,
+        PairOperators, ToColumnar, Writer,
+    };
+}
 
 /// What the macros expand to. It may change in any release.
 #[doc(hidden)]

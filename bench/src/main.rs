@@ -22,6 +22,7 @@ enum Suite {
     Trace,
     Window,
     Memory,
+    Programs,
 }
 
 /// Runs colmerge beside its peers, checks every answer, and prints one table for each suite.
@@ -58,6 +59,7 @@ fn main() -> ExitCode {
             Suite::Trace => suites::trace::run(&mut report),
             Suite::Window => suites::window::run(&mut report),
             Suite::Memory => suites::memory::run(&mut report),
+            Suite::Programs => suites::programs::run(&mut report),
             Suite::Real => {
                 let folder = options.data.as_ref().expect("clap requires it");
                 if let Err(error) = suites::real::run(&mut report, folder) {

@@ -34,9 +34,9 @@ impl<K, V, T, R> ColumnChunk<K, V, T, R> {
 impl<K: ColumnData, V: ColumnData, T: ColumnData, R: ColumnDiff> ColumnChunk<K, V, T, R> {
     /// The updates in order, as owned values.
     pub fn updates(&self) -> impl ExactSizeIterator<Item = ((K, V), T, R)> + use<K, V, T, R> {
-        let mut block = Block::take(Schema::by_key::<K, V, T, R>());
-        block.push_unsorted(&self.chunk, 0..self.chunk.len());
-        (0..self.chunk.len()).map(move |row| block.table.get(0, row))
+        let mut block = Block::new(Schema::by_key::<K, V, T, R>());
+        block.push(&self.chunk, 0..self.chunk.len());
+        (0..self.chunk.len()).map(move |row| block.get(0, row))
     }
 }
 
@@ -78,7 +78,7 @@ impl<K: ColumnData, V: ColumnData, T: ColumnData, R: ColumnDiff> Default
 
 impl<K, V, T, R, C: Updates<((K, V), T, R)>> PushInto<&mut C> for ColumnChunker<K, V, T, R> {
     fn push_into(&mut self, updates: &mut C) {
-        self.stage.insert(updates, |chain| self.ready.extend(chain));
+        self.stage.insert(updates, |stage| self.ready.extend(stage.sort(Layout::Packed)));
     }
 }
 

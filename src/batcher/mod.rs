@@ -12,13 +12,16 @@ mod chunker;
 mod merger;
 mod parked;
 mod split;
+mod stock;
 
 use accounting::Accounting;
 pub use chunker::{ColumnChunk, ColumnChunker};
 pub use merger::ColumnMerger;
 use parked::Parked;
+use split::{Kept, split};
+pub use stock::{StockBatcher, StockKeyBatcher, StockValBatcher};
 
-use crate::chunk::{Footprint, Layout, Runs, Schema, Updates};
+use crate::chunk::{Chunk, Footprint, Layout, Runs, Schema, Updates};
 use crate::order::{ColumnData, ColumnDiff, ColumnTime};
 use crate::trace::ValBatch;
 
@@ -35,6 +38,8 @@ use crate::trace::ValBatch;
 pub struct ValBatcher<K, V, T, R> {
     /// Updates that no extract has looked at.
     fresh: Runs,
+    /// The join of their times. A frontier that has passed it has passed them all.
+    fresh_join: T,
     /// Updates that an extract found to be in the future.
     parked: Parked<T>,
     frontier: Antichain<T>,
@@ -50,6 +55,7 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> ValBatcher<K, V
     pub fn new(logger: Option<Logger>, operator_id: usize) -> Self {
         Self {
             fresh: Runs::new(Schema::by_key::<K, V, T, R>()),
+            fresh_join: T::minimum(),
             parked: Parked::new(Schema::by_time::<K, V, T, R>()),
             frontier: Antichain::new(),
             accounting: Accounting::new(logger, operator_id),
@@ -62,6 +68,25 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> ValBatcher<K, V
         self.fresh.footprint() + self.parked.footprint()
     }
 
+    /// Takes the updates whose times `upper` has passed, and sets the frontier of the rest.
+    fn extract_chain(&mut self, upper: AntichainRef<'_, T>, layout: Layout) -> Vec<Chunk> {
+        let schema = Schema::by_key::<K, V, T, R>();
+        self.parked.release(upper, |chunk, rows| self.fresh.insert_range(chunk, rows));
+
+        let mut ready = self.fresh.finish(layout);
+        if upper.less_equal(&std::mem::replace(&mut self.fresh_join, T::minimum())) {
+            let mut future = Runs::new(Schema::by_time::<K, V, T, R>());
+            ready = split(ready, upper, schema, layout, |chunk, kept| match kept {
+                Kept::All => future.insert_range(chunk, 0..chunk.len()),
+                Kept::Some(block, rows) => future.insert_rows(block, rows),
+            });
+            self.parked.park(future.finish(Layout::Packed));
+        }
+        self.parked.minimal_times(&mut self.frontier);
+        self.report();
+        ready
+    }
+
     fn report(&mut self) {
         if self.accounting.is_on() {
             self.accounting.report(self.footprint());
@@ -69,10 +94,16 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> ValBatcher<K, V
     }
 }
 
-impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff, C: Updates<((K, V), T, R)>>
-    Batcher<C> for ValBatcher<K, V, T, R>
+impl<
+    K: ColumnData,
+    V: ColumnData,
+    T: ColumnTime,
+    R: ColumnDiff,
+    C: Updates<((K, V), T, R), Time = T>,
+> Batcher<C> for ValBatcher<K, V, T, R>
 {
     fn insert(&mut self, updates: &mut C) {
+        self.fresh_join = updates.join_times(self.fresh_join.clone());
         self.fresh.insert(updates);
         self.report();
     }
@@ -88,19 +119,6 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> Extract
         &mut self,
         upper: AntichainRef<'_, T>,
     ) -> (Option<Self::Output>, AntichainRef<'_, T>) {
-        let schema = Schema::by_key::<K, V, T, R>();
-        self.parked.release(upper, |chunk, rows| self.fresh.insert_range(chunk, rows));
-
-        let mut future = Runs::new(Schema::by_time::<K, V, T, R>());
-        let merged = self.fresh.finish(Layout::Indexed);
-        let ready =
-            split::split(merged, upper, schema, Layout::Indexed, |chunk, kept| match kept {
-                split::Kept::All => future.insert_range(chunk, 0..chunk.len()),
-                split::Kept::Some(block, rows) => future.insert_rows(block, rows),
-            });
-        self.parked.park(future.finish(Layout::Packed));
-        self.parked.minimal_times(&mut self.frontier);
-        self.report();
-        (ValBatch::new(ready), self.frontier.borrow())
+        (ValBatch::new(self.extract_chain(upper, Layout::Indexed)), self.frontier.borrow())
     }
 }

@@ -35,20 +35,21 @@ pub(super) fn split<T: ColumnTime>(
         } else if chunk.rows_with_distinct_times(schema).all(|row| is_kept(&chunk, row)) {
             keep(&chunk, Kept::All);
         } else {
-            let mut block = Block::take(schema);
-            block.push_sorted(&chunk, 0..chunk.len());
-            // Ready rows fill the order from the front and kept ones from the back. Storing each
+            let mut block = Block::new(schema);
+            block.push(&chunk, 0..chunk.len());
+            // Ready rows fill the list from the front and kept ones from the back. Storing each
             // in both places, and counting it in one, avoids a branch.
+            let mut rows = vec![0; chunk.len()];
             let (mut front, mut back) = (0, chunk.len());
             for row in 0..chunk.len() {
-                let is_kept = upper.less_equal(&block.table.get(schema.first_time, row));
-                (block.order[front], block.order[back - 1]) = (row as u32, row as u32);
+                let is_kept = upper.less_equal(&block.get(schema.first_time, row));
+                (rows[front], rows[back - 1]) = (row as u32, row as u32);
                 front += usize::from(!is_kept);
                 back -= usize::from(is_kept);
             }
-            block.order[back..].reverse();
-            ready.push_rows(&block, &block.order[..front]);
-            keep(&chunk, Kept::Some(&block, &block.order[back..]));
+            rows[back..].reverse();
+            ready.push_rows(&block, &rows[..front]);
+            keep(&chunk, Kept::Some(&block, &rows[back..]));
         }
     }
     ready.finish()

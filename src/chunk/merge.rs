@@ -21,6 +21,8 @@ struct Source {
     /// The rows of the head chunk that are gone.
     taken: usize,
     rows: usize,
+    /// The rows that the last key range took.
+    recent: usize,
 }
 
 impl Source {
@@ -93,7 +95,7 @@ impl Merge {
             chunks.retain(|chunk| chunk.len() > 0);
             chunks.reverse();
             let rows = chunks.iter().map(Chunk::len).sum();
-            (rows > 0).then_some(Source { chunks, taken: 0, rows })
+            (rows > 0).then_some(Source { chunks, taken: 0, rows, recent: rows })
         });
         Self {
             schema,
@@ -124,10 +126,8 @@ impl Merge {
         while !self.sources.is_empty() {
             match self.step(block_bytes(), writer.block()) {
                 Piece::Chunk(chunk) => writer.push(chunk),
-                Piece::Rows { first, sorted: true } => writer.block().order_from(first),
-                Piece::Rows { first, sorted: false } => {
-                    writer.block().consolidate_from(first, true)
-                }
+                Piece::Rows { sorted: true, .. } => {}
+                Piece::Rows { first, .. } => writer.block().consolidate_from(first, true),
             }
             writer.settle();
         }
@@ -183,15 +183,22 @@ impl Merge {
         if !is_below(rows - 1, after(rows)) {
             rows = bisect(0..rows, |row| is_below(row, after(rows)));
         }
-        let first = block.table.len();
-        self.sources[least].take(rows, |chunk, rows| block.push_unsorted(chunk, rows));
+        let first = block.len();
+        self.sources[least].take(rows, |chunk, rows| block.push(chunk, rows));
         (rows > 0).then_some(Piece::Rows { first, sorted: true })
     }
 
     /// Takes from every source the rows below a pivot chosen to make them weigh about `bytes`.
     fn take_range(&mut self, bytes: usize, block: &mut Block) -> Piece {
-        let (schema, first, total) = (self.schema, block.table.len(), self.rows());
-        let share = |source: &Source| (bytes as f64 * source.rows as f64 / total as f64) as usize;
+        let (schema, first, total) = (self.schema, block.len(), self.rows());
+        // The first source to reach its quota ends the range, so quotas should match how dense each
+        // source is here. The last range is the best guess, and the sources' sizes the safest.
+        let recent: usize = self.sources.iter().map(|source| source.recent).sum();
+        let [per_row, per_recent] =
+            [total, recent].map(|rows| bytes as f64 / 2.0 / rows.max(1) as f64);
+        let share = |source: &Source| {
+            (per_row * source.rows as f64 + per_recent * source.recent as f64) as usize
+        };
         let quota = |source: &Source| source.rows_within(share(source));
         let pivot = (self.sources.iter())
             .filter_map(|source| {
@@ -201,7 +208,7 @@ impl Merge {
 
         let Some(RowAt(pivot_chunk, pivot_row)) = pivot else {
             for source in &mut self.sources {
-                source.take(source.rows, |chunk, rows| block.push_unsorted(chunk, rows));
+                source.take(source.rows, |chunk, rows| block.push(chunk, rows));
             }
             return Piece::Rows { first, sorted: self.sources.len() == 1 };
         };
@@ -215,7 +222,8 @@ impl Merge {
         for source in &mut self.sources {
             let is_below = |row| source.row(row).compare(pivot, schema, lanes).is_lt();
             let rows = bisect(0..quota(source), is_below);
-            source.take(rows, |chunk, rows| block.push_unsorted(chunk, rows));
+            source.take(rows, |chunk, rows| block.push(chunk, rows));
+            source.recent = rows;
             contributors += usize::from(rows > 0);
         }
         Piece::Rows { first, sorted: contributors == 1 }

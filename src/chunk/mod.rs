@@ -12,6 +12,7 @@ mod cell;
 mod freeze;
 mod input;
 mod merge;
+mod output;
 mod runs;
 mod schema;
 mod sort;
@@ -47,6 +48,7 @@ pub(crate) const UPDATES_OF_VAL: usize = 1;
 pub(crate) const FIRST_LANE: usize = 2;
 
 /// The weight of the updates that a batcher sorts at a time.
+#[inline]
 fn stage_bytes() -> usize {
     // Keeps row numbers far from the bits that sorting marks them with.
     context::target_bytes().min(1 << 30)
@@ -91,6 +93,11 @@ pub(crate) struct Chunk {
     row_weight: u32,
     /// The words of the buffer in use.
     words: usize,
+}
+
+/// Whether one chain ends strictly before another begins. Neither may be empty.
+pub(crate) fn precedes(earlier: &[Chunk], later: &[Chunk], schema: &Schema) -> bool {
+    earlier[earlier.len() - 1].last().precedes(later[0].first(), schema)
 }
 
 /// One update of a chunk.

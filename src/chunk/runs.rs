@@ -7,8 +7,10 @@ use super::input::Updates;
 use super::merge::Merge;
 use super::schema::Schema;
 use super::stage::Stage;
-use super::{Chunk, Footprint, Layout, RowAt};
+use super::table::RowSink;
+use super::{Chunk, Footprint, Layout, RowAt, precedes};
 use crate::kernel::gallop::bisect;
+use crate::order::shape::Kind;
 
 /// This many runs of one generation are merged into one of the next. More would save passes, but
 /// leave each run too few rows of a merge step to pay for finding them.
@@ -51,6 +53,8 @@ struct Sorted {
     runs: Vec<Run>,
     /// The rows held when it was last decided whether to merge early.
     rows_at_check: usize,
+    /// The layout of the next run. One that will overlap no other is best made in its final form.
+    layout: Layout,
 }
 
 pub(crate) struct Runs {
@@ -60,32 +64,40 @@ pub(crate) struct Runs {
 
 impl Runs {
     pub fn new(schema: &'static Schema) -> Self {
-        let sorted = Sorted { schema, runs: Vec::new(), rows_at_check: 0 };
+        let sorted = Sorted { schema, runs: Vec::new(), rows_at_check: 0, layout: Layout::Packed };
         Self { stage: Stage::new(schema), sorted }
     }
 
     #[inline]
     pub fn insert<U>(&mut self, updates: &mut impl Updates<U>) {
-        self.stage.insert(updates, |chain| self.sorted.push(chain));
+        self.stage.insert(updates, |stage| self.sorted.push(stage));
+    }
+
+    /// Adds the update whose lanes `write` writes.
+    #[inline]
+    pub fn insert_one(&mut self, write: impl Fn(&mut RowSink)) {
+        self.stage.block().push_row(write);
+        self.sort_if_full();
     }
 
     /// Adds rows of a chunk that has the same lanes, sorted in any way.
     pub fn insert_range(&mut self, chunk: &Chunk, rows: Range<usize>) {
-        self.stage.block().push_unsorted(chunk, rows);
+        self.stage.block().push(chunk, rows);
         self.sort_if_full();
     }
 
     /// Adds rows of a block that has the same lanes.
     pub fn insert_rows(&mut self, block: &Block, rows: &[u32]) {
         if !rows.is_empty() {
-            self.stage.block().table.extend_from(&block.table, rows);
+            self.stage.block().extend_from(block, rows);
             self.sort_if_full();
         }
     }
 
+    #[inline]
     fn sort_if_full(&mut self) {
         if self.stage.is_full() {
-            self.sorted.push(self.stage.sort(Layout::Packed));
+            self.sorted.push(&mut self.stage);
         }
     }
 
@@ -94,8 +106,8 @@ impl Runs {
         if self.sorted.runs.is_empty() {
             return self.stage.sort(layout);
         }
-        let last = self.stage.sort(Layout::Packed);
-        self.sorted.rows_at_check = 0;
+        let last = self.stage.sort(self.sorted.layout);
+        (self.sorted.rows_at_check, self.sorted.layout) = (0, Layout::Packed);
         let chains = std::mem::take(&mut self.sorted.runs).into_iter().map(|run| run.chain);
         Merge::new(self.sorted.schema, chains.chain([last])).finish(layout)
     }
@@ -112,14 +124,29 @@ impl Sorted {
         self.runs.iter().map(|run| run.footprint.records).sum()
     }
 
-    fn push(&mut self, chain: Vec<Chunk>) {
-        let Some(first) = chain.first() else { return };
-        let is_continued = |run: &&mut Run| {
-            run.chain.last().is_some_and(|last| last.last().precedes(first.first(), self.schema))
-        };
-        if let Some(run) = self.runs.last_mut().filter(is_continued) {
-            run.footprint = run.footprint + chain.iter().map(Chunk::footprint).sum();
-            return run.chain.extend(chain);
+    fn push(&mut self, stage: &mut Stage) {
+        let chain = stage.sort(self.layout);
+        if chain.is_empty() {
+            return;
+        }
+        if let Some(run) = self.runs.last_mut() {
+            let (after, before) = (
+                precedes(&run.chain, &chain, self.schema),
+                precedes(&chain, &run.chain, self.schema),
+            );
+            // Input in order often overlaps by the few rows that share a key across two stages.
+            let inner =
+                chain.get(1..chain.len() - 1).filter(|inner| !inner.is_empty()).unwrap_or(&chain);
+            let is_apart = precedes(&run.chain, inner, self.schema)
+                || precedes(inner, &run.chain, self.schema);
+            self.layout =
+                if is_apart && self.schema.is_by_key() { Layout::Indexed } else { Layout::Packed };
+            if after || before {
+                run.footprint = run.footprint + chain.iter().map(Chunk::footprint).sum();
+                let place = if after { run.chain.len() } else { 0 };
+                run.chain.splice(place..place, chain);
+                return;
+            }
         }
         self.runs.push(Run::new(chain, 0));
 
@@ -171,9 +198,11 @@ impl Sorted {
 }
 
 impl Chunk {
-    /// The share of a packed chunk's bytes that are the text of its keys.
+    /// The share of a chunk's bytes that are the text of its keys.
     fn text_key_share(&self, schema: &Schema) -> f32 {
-        let lanes = (0..schema.first_val).filter(|&lane| !schema.lanes[lane].is_int());
+        let is_text =
+            |&lane: &usize| matches!(Self::stored_kind(self.layout, schema, lane), Kind::Bytes);
+        let lanes = (0..schema.first_val).filter(is_text);
         let offset = |lane, key| self.view().offset(super::FIRST_LANE + lane, key);
         let text: usize =
             lanes.map(|lane| offset(lane, self.keys as usize) - offset(lane, 0)).sum();

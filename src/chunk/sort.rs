@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::table::Table;
 use super::words::{self, Depth, Rows};
 use crate::kernel::radix::{COMPARISON_SORT_MAX, Radix};
-use crate::kernel::{bit_width, scratch};
+use crate::kernel::{bit_width, lanes, scratch};
 use crate::memory::Reusable;
 
 /// Set on a row number in sorted order whose key, value and time equal those of the one before.
@@ -19,7 +19,8 @@ const INSERTION_SORT_MAX: usize = 5;
 #[derive(Default)]
 pub(super) struct Sorter {
     words: Vec<u64>,
-    cells: Vec<u64>,
+    cells: [Vec<u64>; 2],
+    order: Vec<u32>,
     radix: Radix,
     /// Ranges of the order that are still to be sorted, and how far their rows are equal.
     groups: Vec<(Range<usize>, Depth)>,
@@ -29,22 +30,32 @@ pub(super) struct Sorter {
 impl Reusable for Sorter {
     fn heap_bytes(&self) -> usize {
         let groups = self.groups.capacity() * size_of::<(Range<usize>, Depth)>();
-        8 * (self.words.capacity() + self.cells.capacity()) + self.radix.heap_bytes() + groups
+        let words = self.words.capacity() + self.cells[0].capacity() + self.cells[1].capacity();
+        8 * words + 4 * self.order.capacity() + self.radix.heap_bytes() + groups
     }
 }
 
 impl Sorter {
-    /// Sorts `order` and marks its [`TIED`] rows. Returns whether there are any.
-    ///
-    /// `consecutive` says that the row numbers count up by one.
-    pub fn sort(&mut self, table: &Table, order: &mut [u32], mut consecutive: bool) -> bool {
+    /// Finds the order of the rows from `first` on, with its [`TIED`] rows marked. Returns whether
+    /// there are any.
+    pub fn sort(&mut self, table: &Table, first: usize) -> bool {
+        let mut order = std::mem::take(&mut self.order);
+        order.clear();
+        order.extend(first as u32..table.len() as u32);
         self.any_tied = false;
         self.groups.clear();
-        self.refine(table, order, 0..order.len(), Depth::default());
+        self.refine(table, &mut order, 0..table.len() - first, Depth::default());
+        let mut consecutive = true;
         while let Some((group, depth)) = self.groups.pop() {
-            self.sort_group(table, order, group, depth, std::mem::take(&mut consecutive));
+            self.sort_group(table, &mut order, group, depth, std::mem::take(&mut consecutive));
         }
+        self.order = order;
         self.any_tied
+    }
+
+    /// The order last found, and a buffer that the sort is done with.
+    pub fn order_and_spare(&mut self) -> (&mut [u32], &mut Vec<u64>) {
+        (&mut self.order, &mut self.words)
     }
 
     /// Sorts a small group now, and queues a larger one.
@@ -78,18 +89,22 @@ impl Sorter {
         let mut buffer = std::mem::take(&mut self.words);
         let words = &mut buffer[..len];
 
-        if sorted_to > lowest {
-            for_each_tie(words, sorted_to, |words, tie| {
-                if tie.len() <= COMPARISON_SORT_MAX {
-                    return words[tie].sort_unstable();
-                }
-                // New words for these will have more bits to spend on what tells them apart.
-                // Until then, make them differ so that the steps below leave them alone.
-                self.groups.push((offset + tie.start..offset + tie.end, coverage.shared));
-                for (word, index) in words[tie].iter_mut().zip(0u64..) {
-                    *word = *word & !(1 << lowest) | (index & 1) << lowest;
-                }
-            });
+        let mut done = if sorted_to > lowest { 0 } else { len };
+        while let Some(descent) = lanes::first_descent(&words[done..]) {
+            let at = done + descent;
+            let is_tied = |word: &&u64| (*word ^ words[at]) >> sorted_to == 0;
+            let start = at - words[..at].iter().rev().take_while(is_tied).count();
+            done = at + words[at..].iter().take_while(is_tied).count();
+            if done - start <= COMPARISON_SORT_MAX {
+                words[start..done].sort_unstable();
+                continue;
+            }
+            // New words for these will have more bits to spend on what tells them apart. Until
+            // then, make neighbours differ so that the steps below leave them alone.
+            self.groups.push((offset + start..offset + done, coverage.shared));
+            for (word, index) in words[start..done].iter_mut().zip(0u64..) {
+                *word = *word & !(1 << lowest) | (index & 1) << lowest;
+            }
         }
 
         let row_mask = (1 << bit_width(table.len() as u64)) - 1;
@@ -97,7 +112,7 @@ impl Sorter {
         let any_tied = write_order(words, lowest, row_mask, tied_mark, &mut order[group]);
         match coverage.tied {
             None => self.any_tied |= any_tied,
-            Some(depth) if any_tied => for_each_tie(words, lowest, |_, tie| {
+            Some(depth) if any_tied => for_each_tie(words, lowest, |tie| {
                 self.refine(table, order, offset + tie.start..offset + tie.end, depth);
             }),
             Some(_) => {}
@@ -108,13 +123,13 @@ impl Sorter {
 
 /// Calls `visit` with each range of two or more words that are equal from bit `shift` up.
 #[inline(always)]
-fn for_each_tie(words: &mut [u64], shift: u32, mut visit: impl FnMut(&mut [u64], Range<usize>)) {
+fn for_each_tie(words: &[u64], shift: u32, mut visit: impl FnMut(Range<usize>)) {
     let ties = |pair: &[u64]| (pair[0] ^ pair[1]) >> shift == 0;
     let mut start = 0;
     while let Some(skipped) = words[start..].windows(2).position(ties) {
         start += skipped;
         let end = start + 2 + words[start + 1..].windows(2).take_while(|pair| ties(pair)).count();
-        visit(words, start..end);
+        visit(start..end);
         start = end;
     }
 }

@@ -6,13 +6,13 @@ use super::input::Updates;
 use super::schema::Schema;
 use super::table::RowSink;
 use super::{Chunk, Footprint, Layout, stage_bytes};
-use crate::memory::{Pooled, Reusable};
+use crate::memory::Reusable;
 use crate::order::ColumnData;
 
 /// Unsorted updates. It holds no memory while it is empty.
 pub struct Stage {
     pub(super) schema: &'static Schema,
-    block: Option<Pooled<Block>>,
+    block: Option<Block>,
 }
 
 impl Stage {
@@ -20,12 +20,14 @@ impl Stage {
         Self { schema, block: None }
     }
 
+    #[inline]
     pub(crate) fn block(&mut self) -> &mut Block {
-        self.block.get_or_insert_with(|| Block::take(self.schema))
+        self.block.get_or_insert_with(|| Block::new(self.schema))
     }
 
+    #[inline]
     pub(crate) fn is_full(&self) -> bool {
-        self.block.as_ref().is_some_and(|block| block.table.weight() >= stage_bytes())
+        self.block.as_ref().is_some_and(|block| block.weight() >= stage_bytes())
     }
 
     #[inline]
@@ -34,21 +36,21 @@ impl Stage {
         items: I,
         write: impl Fn(I::Item, &mut RowSink),
     ) -> usize {
-        self.block().table.extend::<U, I>(items, stage_bytes(), write)
+        self.block().extend::<U, I>(items, stage_bytes(), write)
     }
 
-    /// Takes the updates of a container, and gives `sorted` a chain each time the stage fills.
+    /// Takes the updates of a container, and calls `empty` each time the stage fills.
     #[inline]
     pub(crate) fn insert<U>(
         &mut self,
         updates: &mut impl Updates<U>,
-        mut sorted: impl FnMut(Vec<Chunk>),
+        mut empty: impl FnMut(&mut Self),
     ) {
         let (mut copied, count) = (0, updates.count());
         while copied < count {
             copied += updates.copy_to(copied, self);
             if self.is_full() {
-                sorted(self.sort(Layout::Packed));
+                empty(self);
             }
         }
         updates.clear();
@@ -59,17 +61,17 @@ impl Stage {
         let mut chain = Vec::new();
         if let Some(mut block) = self.block.take() {
             block.consolidate_from(0, false);
-            freeze(&block.table, &block.order, layout, &mut chain);
+            freeze(&block, layout, &mut chain);
         }
         chain
     }
 
     pub(crate) fn footprint(&self) -> Footprint {
         self.block.as_ref().map_or_else(Footprint::default, |block| Footprint {
-            records: block.table.len(),
-            size: block.table.weight(),
+            records: block.len(),
+            size: block.weight(),
             capacity: block.heap_bytes(),
-            allocations: block.table.allocations() + usize::from(block.order.capacity() > 0),
+            allocations: block.allocations(),
         })
     }
 }

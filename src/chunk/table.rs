@@ -7,6 +7,7 @@ use std::ops::Range;
 use super::cell::Cell;
 use super::schema::Schema;
 use crate::kernel;
+use crate::memory::Reusable;
 use crate::order::encoding::Encoder;
 use crate::order::{ColumnData, Sink, Source};
 
@@ -32,7 +33,7 @@ pub(super) fn string_span(cell: u64) -> Range<usize> {
     start..start + (cell & ((1 << LENGTH_BITS) - 1)) as usize
 }
 
-/// Rows in no particular order. Sorting reorders their numbers and leaves them where they are.
+/// Rows of cells. Sorting moves the cells, and leaves the bytes of strings where they are.
 pub(crate) struct Table {
     pub schema: &'static Schema,
     /// The lanes one after another, `stride` cells apart.
@@ -47,6 +48,12 @@ impl Default for Table {
     fn default() -> Self {
         let schema = Schema::by_key::<(), (), (), ()>();
         Self { schema, cells: Vec::new(), stride: 0, len: 0, heap: Vec::new() }
+    }
+}
+
+impl Reusable for Table {
+    fn heap_bytes(&self) -> usize {
+        8 * self.cells.capacity() + self.heap.capacity()
     }
 }
 
@@ -77,8 +84,32 @@ impl Table {
         self.len * self.schema.row_bytes() + self.heap.len()
     }
 
-    pub fn heap_bytes(&self) -> usize {
-        8 * self.cells.capacity() + self.heap.capacity()
+    /// The [`Self::weight`] without the strings of rows that are gone.
+    pub fn live_weight(&self) -> usize {
+        let lanes = self.schema.lanes.iter().enumerate().filter(|(_, lane)| !lane.is_int());
+        let bytes =
+            |lane| self.lane(lane).iter().map(|&cell| string_span(cell).len()).sum::<usize>();
+        let text: usize = lanes.map(|(lane, _)| bytes(lane)).sum();
+        self.len * self.schema.row_bytes() + text.min(self.heap.len())
+    }
+
+    pub(super) fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    /// Replaces the rows from `first` on with those of them listed in `order`.
+    pub(super) fn permute_from(&mut self, first: usize, order: &[u32], spare: &mut Vec<u64>) {
+        if !kernel::lanes::is_sequence(order, first as u32) {
+            let spare = kernel::scratch(spare, order.len());
+            for lane in 0..self.schema.lanes.len() {
+                let cells = self.lane_and_heap(lane).0;
+                if !kernel::lanes::is_constant(&cells[first..]) {
+                    kernel::lanes::gather(cells, order, spare);
+                    cells[first..][..order.len()].copy_from_slice(spare);
+                }
+            }
+        }
+        self.len = first + order.len();
     }
 
     pub fn allocations(&self) -> usize {
@@ -142,6 +173,13 @@ impl Table {
             }
         }
         self.len - first
+    }
+
+    #[inline]
+    pub fn push_row(&mut self, write: impl Fn(&mut RowSink)) {
+        self.add_rows(1, super::stage_bytes() / self.schema.row_bytes());
+        let Self { cells, stride, heap, len, .. } = self;
+        write(&mut RowSink { cells, at: *len - 1, stride: *stride, heap });
     }
 
     /// Appends some rows of another table of the same lanes.

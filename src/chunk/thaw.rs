@@ -59,7 +59,7 @@ pub(super) fn thaw(chunk: &Chunk, rows: Range<usize>, table: &mut Table) {
                 None => read(&mut cells[first..]),
                 Some(Expansion { owners, cells: distinct }) => {
                     read(scratch(distinct, entries.len()));
-                    lanes::gather(distinct, owners, &mut cells[first..]);
+                    lanes::gather(distinct, &owners[..rows.len()], &mut cells[first..]);
                 }
             }
         }

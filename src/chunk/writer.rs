@@ -4,13 +4,12 @@ use super::block::Block;
 use super::freeze::freeze;
 use super::schema::Schema;
 use super::{Chunk, Layout, block_bytes};
-use crate::memory::Pooled;
 
 pub(crate) struct Writer {
     schema: &'static Schema,
     layout: Layout,
     /// Rows that follow the chain, and are not yet enough for a chunk.
-    pending: Option<Pooled<Block>>,
+    pending: Option<Block>,
     chain: Vec<Chunk>,
 }
 
@@ -24,9 +23,9 @@ impl Writer {
         Self { schema, layout, pending: None, chain: Vec::new() }
     }
 
-    /// The block to append rows to, after which [`Self::settle`] is due.
+    /// The block to append rows to. Once they are in order, [`Self::settle`] is due.
     pub fn block(&mut self) -> &mut Block {
-        self.pending.get_or_insert_with(|| Block::take(self.schema))
+        self.pending.get_or_insert_with(|| Block::new(self.schema))
     }
 
     /// Whether a chunk would go in uncopied: it does unless it is small or cursors cannot read it.
@@ -39,42 +38,36 @@ impl Writer {
             self.flush();
             self.chain.push(chunk);
         } else {
-            self.block().push_sorted(&chunk, 0..chunk.len());
+            self.block().push(&chunk, 0..chunk.len());
             self.settle();
         }
     }
 
     /// Appends some rows of another block.
     pub fn push_rows(&mut self, from: &Block, rows: &[u32]) {
-        if rows.is_empty() {
-            return;
-        }
-        let block = self.block();
-        let first = block.table.len();
-        block.table.extend_from(&from.table, rows);
-        block.order_from(first);
+        self.block().extend_from(from, rows);
         self.settle();
     }
 
     /// Freezes the pending rows if there are enough.
     pub fn settle(&mut self) {
-        if self.pending.as_ref().is_none_or(|block| block.table.weight() < block_bytes() * 3 / 4) {
+        let enough = block_bytes() / 2;
+        let Some(block) = self.pending.as_mut().filter(|block| block.weight() >= enough) else {
             return;
+        };
+        if block.live_weight() >= enough / 2 {
+            return self.flush();
         }
-        let before = self.chain.len();
-        self.flush();
-        // Most of the rows were summed away, so let the rest wait for more.
-        if self.chain.len() > before
-            && let Some(chunk) = self.chain.pop_if(|chunk| is_small(chunk))
-        {
-            self.block().push_sorted(&chunk, 0..chunk.len());
-        }
+        // Most of the strings belong to rows that were summed away. Let the rest wait for more.
+        let mut compact = Block::new(self.schema);
+        compact.extend_from(block, &Vec::from_iter(0..block.len() as u32));
+        *block = compact;
     }
 
     /// Freezes the pending rows, and gives their block back to the pool.
     pub fn flush(&mut self) {
         if let Some(block) = self.pending.take() {
-            freeze(&block.table, &block.order, self.layout, &mut self.chain);
+            freeze(&block, self.layout, &mut self.chain);
         }
     }
 

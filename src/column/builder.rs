@@ -3,8 +3,7 @@
 use std::collections::VecDeque;
 
 use columnar::bytes::indexed;
-use columnar::bytes::stash::Stash;
-use columnar::{Borrow, Clear, Columnar, ContainerOf, Len, Push};
+use columnar::{Borrow, Columnar, Container, ContainerOf, Push};
 use timely::container::{ContainerBuilder, LengthPreservingContainerBuilder, PushInto};
 
 use super::Column;
@@ -18,7 +17,7 @@ pub struct ColumnBuilder<T: Columnar> {
     current: ContainerOf<T>,
     full_bytes: usize,
     ready: VecDeque<Column<T>>,
-    /// The column last given out, or whatever timely swapped for it.
+    /// The column last given out.
     lent: Column<T>,
 }
 
@@ -40,18 +39,15 @@ impl<T: Columnar> ColumnBuilder<T> {
     pub(crate) fn push_with(&mut self, push: impl FnOnce(&mut ContainerOf<T>)) {
         push(&mut self.current);
         if indexed::length_in_bytes(&self.current.borrow()) >= self.full_bytes {
-            self.ship();
+            self.ship_full();
         }
     }
 
     #[cold]
-    fn ship(&mut self) {
-        let mut recycled = match std::mem::take(&mut self.lent).0 {
-            Stash::Typed(columns) => columns,
-            Stash::Bytes(_) | Stash::Align(_) => Default::default(),
-        };
-        recycled.clear();
-        self.ready.push_back(Column(Stash::Typed(std::mem::replace(&mut self.current, recycled))));
+    fn ship_full(&mut self) {
+        // More is likely to follow, so the next column starts at full size.
+        let next = Container::with_capacity_for(std::iter::once(self.current.borrow()));
+        self.ready.push_back(Column::from_columns(std::mem::replace(&mut self.current, next)));
     }
 }
 
@@ -71,22 +67,12 @@ impl<T: Columnar> ContainerBuilder for ColumnBuilder<T> {
         Some(&mut self.lent)
     }
 
+    /// Keeps no memory, as the stream may now be idle for good.
     fn finish(&mut self) -> Option<&mut Column<T>> {
-        if !self.current.is_empty() {
-            self.ship();
-        }
-        if self.ready.is_empty() {
-            // The stream may now be idle for good, and an edge must not sit on a target's worth.
-            self.relax();
-        }
-        self.extract()
-    }
-
-    fn relax(&mut self) {
+        let rest = Column::from_columns(std::mem::take(&mut self.current));
+        self.ready.extend((!rest.is_empty()).then_some(rest));
         self.lent = Column::default();
-        if self.current.is_empty() {
-            self.current = Default::default();
-        }
+        self.extract()
     }
 }
 

@@ -59,7 +59,7 @@ impl<T: Columnar> Column<T> {
     where
         ContainerOf<T>: Push<I>,
     {
-        self.typed().push(item);
+        self.0.make_typed().push(item);
     }
 
     /// Removes all records, keeping the typed vectors' memory.
@@ -68,10 +68,14 @@ impl<T: Columnar> Column<T> {
         self.0.clear();
     }
 
-    /// The typed vectors, which are first copied out of the bytes if need be.
-    #[inline(always)]
-    pub(crate) fn typed(&mut self) -> &mut ContainerOf<T> {
-        self.0.make_typed()
+    /// The column of `columnar`'s typed container.
+    pub fn from_columns(columns: ContainerOf<T>) -> Self {
+        Self(Stash::Typed(columns))
+    }
+
+    /// The typed container, which is first copied out of the bytes if need be.
+    pub fn into_columns(mut self) -> ContainerOf<T> {
+        std::mem::take(self.0.make_typed())
     }
 }
 
@@ -105,7 +109,7 @@ impl<T: Columnar + fmt::Debug> fmt::Debug for Column<T> {
 
 impl<T: Columnar> FromIterator<T> for Column<T> {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
-        Self(Stash::Typed(T::into_columns(items)))
+        Self::from_columns(T::into_columns(items))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Byte strings, compared and copied a word at a time.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
 /// The first eight bytes as a big-endian word, padded with zeros.
 #[inline(always)]
@@ -16,6 +17,43 @@ pub(crate) fn leading_word(bytes: &[u8]) -> u64 {
     }
     let byte = |index: usize| u64::from(bytes[index]) << (56 - 8 * index);
     if len == 0 { 0 } else { byte(0) | byte(len / 2) | byte(len - 1) }
+}
+
+/// The [`leading_word`] of the string at `span` of `heap`, without its first `offset` bytes.
+#[inline(always)]
+pub(crate) fn window(heap: &[u8], span: Range<usize>, offset: usize) -> u64 {
+    // Loading past the string's end and masking is quicker than branching on its length.
+    const KEPT: [u64; 9] = {
+        let (mut kept, mut len) = ([0; 9], 1);
+        while len <= 8 {
+            kept[len] = u64::MAX << (64 - 8 * len);
+            len += 1;
+        }
+        kept
+    };
+    let start = span.end.min(span.start + offset);
+    leading_word(&heap[start..]) & KEPT[(span.end - start).min(8)]
+}
+
+/// Sets the flag of each string of `heap` that differs from the one before.
+#[inline]
+pub(crate) fn mark_changes(
+    heap: &[u8],
+    spans: impl Iterator<Item = Range<usize>>,
+    flags: &mut [u8],
+) {
+    let (mut earlier, mut earlier_ends) = (0..0, [0; 2]);
+    for (span, flag) in spans.zip(flags) {
+        let len = span.end - span.start;
+        let ends = [0, len.saturating_sub(8)].map(|offset| window(heap, span.clone(), offset));
+        let mut differs =
+            (len != earlier.len()) | (ends[0] != earlier_ends[0]) | (ends[1] != earlier_ends[1]);
+        if len > 16 && !differs && span != earlier {
+            differs = heap[span.clone()] != heap[earlier];
+        }
+        *flag |= u8::from(differs);
+        (earlier, earlier_ends) = (span, ends);
+    }
 }
 
 /// Orders two strings, with no call to `memcmp` when their first words decide.

@@ -13,7 +13,7 @@ const PASSES_MAX: usize = 5;
 
 /// Digits are added until a word expects to tie with fewer than this many others. Below it, the
 /// ties cost less to resolve than one more pass over everything.
-const TOLERATED_TIES: f32 = 0.15;
+const TOLERATED_TIES: f64 = 0.4;
 
 type Counts = [u32; BUCKETS_MAX];
 
@@ -48,27 +48,30 @@ impl Radix {
     ///
     /// The words must be distinct, and `len` must not be zero.
     pub fn sort_leading(&mut self, words: &mut Vec<u64>, len: usize, lowest: u32) -> u32 {
-        match lanes::descents(&words[..len], 1) {
-            0 => lowest,
-            _ if len <= COMPARISON_SORT_MAX => {
-                words[..len].sort_unstable();
-                lowest
-            }
-            1 => {
-                let second = 1 + words.windows(2).take_while(|pair| pair[0] < pair[1]).count();
-                merge(&words[..second], &words[second..len], scratch(&mut self.spare, len));
-                std::mem::swap(words, &mut self.spare);
-                lowest
-            }
-            _ => self.sort_digits(words, len, lowest),
+        let unsorted = &mut words[..len];
+        let Some(descent) = lanes::first_descent(unsorted) else { return lowest };
+        let (left, right) = unsorted.split_at(descent + 1);
+        if lanes::first_descent(right).is_none() {
+            merge(left, right, scratch(&mut self.spare, len));
+            std::mem::swap(words, &mut self.spare);
+        } else if len <= COMPARISON_SORT_MAX {
+            unsorted.sort_unstable();
+        } else if unsorted.is_sorted_by(|earlier, later| earlier > later) {
+            unsorted.reverse();
+        } else {
+            return self.sort_digits(words, len, lowest);
         }
+        lowest
     }
 
     fn sort_digits(&mut self, words: &mut Vec<u64>, len: usize, lowest: u32) -> u32 {
-        let digit_bits = ((bit_width(len as u64) + 4) / 2).min(DIGIT_BITS_MAX);
+        // One pass if that can give each word several buckets, and otherwise two of half the width.
+        let wanted = bit_width(len as u64 - 1) + 2;
+        let digit_bits =
+            if wanted <= DIGIT_BITS_MAX { wanted } else { (wanted / 2 + 2).min(DIGIT_BITS_MAX) };
         let counts = scratch(&mut self.counts, PASSES_MAX * BUCKETS_MAX).as_chunks_mut().0;
         let mut digits = [Digit::default(); PASSES_MAX];
-        let (mut passes, mut shift, mut ties) = (0, u64::BITS, len as f32);
+        let (mut passes, mut shift, mut ties) = (0, u64::BITS, len as f64);
 
         while shift > lowest && passes < PASSES_MAX && ties > TOLERATED_TIES {
             let bits = digit_bits.min(shift - lowest);
@@ -76,7 +79,7 @@ impl Radix {
             digits[passes] = Digit { shift, bits };
             let tie_chance = count(&words[..len], digits[passes], &mut counts[passes]);
             ties *= tie_chance;
-            passes += 1;
+            passes += usize::from(tie_chance < 1.0);
             // Outliers have stretched the range. Splitting them off lets the caller rebuild the
             // words of the rest from bits that matter.
             if passes == 1 && tie_chance > 0.4 && shift > lowest + 2 * digit_bits {
@@ -87,13 +90,20 @@ impl Radix {
             scatter(&words[..len], digits[pass], &mut counts[pass], scratch(&mut self.spare, len));
             std::mem::swap(words, &mut self.spare);
         }
+        if shift > lowest {
+            // Most ties are of two or three words, and this orders those with no branch.
+            for first in [0, 1, 0] {
+                lanes::order_pairs(&mut words[first..len]);
+            }
+        }
         shift
     }
 }
 
 vectorized! {
-    /// Sets each count to where its digit's words start. Returns the chance that two words tie.
-    fn count(words: &[u64], digit: Digit, counts: &mut Counts) -> f32 {
+    /// Sets each count to where its digit's words start. Returns the chance that two words tie,
+    /// which is 1 only if all do.
+    fn count(words: &[u64], digit: Digit, counts: &mut Counts) -> f64 {
         counts[..1 << digit.bits].fill(0);
         for &word in words {
             counts[digit.of(word)] += 1;
@@ -103,16 +113,21 @@ vectorized! {
             pairs += u64::from(*count) * u64::from(*count);
             start += std::mem::replace(count, start);
         }
-        let len = words.len() as f32;
-        (pairs as f32 - len) / (len * (len - 1.0))
+        let len = words.len() as u64;
+        (pairs - len) as f64 / (len * (len - 1)) as f64
     }
 
     fn scatter(words: &[u64], digit: Digit, starts: &mut Counts, into: &mut [u64]) {
-        for &word in words {
+        let mut place = |word| {
             let next = &mut starts[digit.of(word)];
-            into[*next as usize] = word;
-            *next += 1;
-        }
+            let position = *next;
+            *next = position + 1;
+            into[position as usize] = word;
+        };
+        // The compiler does not unroll a loop that has a bounds check.
+        let (groups, rest) = words.as_chunks::<4>();
+        groups.iter().for_each(|group| group.iter().copied().for_each(&mut place));
+        rest.iter().copied().for_each(place);
     }
 }
 

@@ -26,6 +26,16 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> ValBuilder<K, V
             input.push(((key, &val), &time, &diff));
         }
     }
+
+    #[inline]
+    pub(crate) fn push_update(&mut self, key: Ref<'_, K>, val: &V, time: &T, diff: &R) {
+        self.runs.insert_one(|sink| {
+            K::write_ref(key, sink);
+            val.write(sink);
+            time.write(sink);
+            diff.write(sink);
+        });
+    }
 }
 
 impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff, C> Default

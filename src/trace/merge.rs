@@ -6,7 +6,7 @@ use differential_dataflow::trace::implementations::spine_fueled::{Merger, SpineB
 use timely::progress::frontier::AntichainRef;
 
 use super::ValBatch;
-use crate::chunk::{Block, Chunk, Layout, Merge, Piece, Schema, Writer, block_bytes};
+use crate::chunk::{Block, Chunk, Layout, Merge, Piece, Schema, Writer, block_bytes, precedes};
 use crate::order::{ColumnData, ColumnDiff, ColumnTime};
 
 impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> SpineBatch
@@ -117,17 +117,16 @@ impl<T: ColumnTime> Progress<T> {
             Piece::Chunk(chunk) if self.can_share(&chunk) => return self.writer.push(chunk),
             Piece::Chunk(chunk) => {
                 let block = self.writer.block();
-                let first = block.table.len();
-                block.push_unsorted(&chunk, 0..chunk.len());
+                let first = block.len();
+                block.push(&chunk, 0..chunk.len());
                 (first, true)
             }
         };
         let block = self.writer.block();
         let advanced =
             self.is_advancing && advance(block, first, AntichainRef::new(&self.frontier));
-        match sorted && !advanced {
-            true => block.order_from(first),
-            false => block.consolidate_from(first, true),
+        if advanced || !sorted {
+            block.consolidate_from(first, true);
         }
         match was_mid_group || self.merge.is_mid_group() {
             true => self.collect(),
@@ -153,11 +152,10 @@ impl<T: ColumnTime> Progress<T> {
     /// Moves what the writer has to the chains.
     fn collect(&mut self) {
         let chunks = self.writer.finish();
-        let Some(first) = chunks.first() else { return };
-        let is_continued = |chain: &&mut Vec<Chunk>| {
-            chain.last().is_some_and(|last| last.last().precedes(first.first(), self.schema))
-        };
-        match self.chains.last_mut().filter(is_continued) {
+        if chunks.is_empty() {
+            return;
+        }
+        match self.chains.last_mut().filter(|chain| precedes(chain, &chunks, self.schema)) {
             Some(chain) => chain.extend(chunks),
             None => self.chains.push(chunks),
         }
@@ -166,7 +164,7 @@ impl<T: ColumnTime> Progress<T> {
 
 /// Advances the times of a block's rows from `first` on. Returns whether any changed.
 fn advance<T: ColumnTime>(block: &mut Block, first: usize, frontier: AntichainRef<T>) -> bool {
-    let (table, mut changed) = (&mut block.table, false);
+    let (table, mut changed) = (&mut **block, false);
     let lane = table.schema.first_time;
     for row in first..table.len() {
         let time: T = table.get(lane, row);

@@ -93,7 +93,7 @@ fn sizes<K: ColumnData, V: ColumnData>(
 }
 
 pub fn integers(report: &mut Report) {
-    const SIZES: &[usize] = &[512, 16 << 10, 256 << 10, 4 << 20];
+    const SIZES: &[usize] = &[512, 16 << 10, 256 << 10, 2 << 20];
     let pair = |rng: &mut Rng, range| (rng.u64(..range), rng.u64(..range));
     let with = |rng: &mut Rng, key: u64, len| {
         let val = rng.u64(..len);
@@ -159,7 +159,7 @@ enum Event {
 }
 
 pub fn text(report: &mut Report) {
-    const SIZES: &[usize] = &[512, 16 << 10, 256 << 10, 2 << 20];
+    const SIZES: &[usize] = &[512, 16 << 10, 128 << 10, 1 << 20];
     let fields = |rng: &mut Rng, len: u64| {
         (rng.u16(..20), word(rng.u64(..len)), rng.bool().then(|| rng.u64(..len)))
     };

@@ -1,8 +1,10 @@
 //! The workloads.
 
 pub mod batch;
+mod graph;
 pub mod memory;
 pub mod merge;
+pub mod programs;
 pub mod real;
 pub mod trace;
 pub mod window;

@@ -10,6 +10,7 @@ use differential_dataflow::batcher::{Batcher, Extract};
 use timely::progress::frontier::AntichainRef;
 
 use super::batch::{CONTAINER_UPDATES, Workload};
+use super::graph;
 use crate::harness::Report;
 use crate::inputs::{Update, insert};
 use crate::peers::{self, Colmerge, System};
@@ -138,6 +139,14 @@ pub fn run(report: &mut Report, folder: &Path) -> Result<()> {
     let votes = arrange(report, "wiki-Vote edges", votes);
     let nodes = distinct(votes.iter().flat_map(|(edge, ..)| [edge.0, edge.1]));
     expect("wiki-Vote's nodes and edges", [nodes, votes.len()], [7_115, 103_689])?;
+
+    let figures = graph::figures(votes.iter().map(|(edge, ..)| *edge).collect());
+    let figures = [figures.largest_weak, figures.largest_strong, figures.triangles];
+    expect(
+        "wiki-Vote's largest weak and strong components, and triangles",
+        figures,
+        [7_066, 1_300, 608_389],
+    )?;
 
     let novel = text(&folder.join("moby-dick.txt"))?;
     let words = novel.split_ascii_whitespace().map(|word| insert(word.to_string(), ())).collect();

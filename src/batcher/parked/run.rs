@@ -189,7 +189,7 @@ impl<T: ColumnTime> Run<T> {
                 continue;
             }
             for Stretch { rows, .. } in stretches {
-                writer.block().push_sorted(&chunk, rows.start as usize..rows.end as usize);
+                writer.block().push(&chunk, rows.start as usize..rows.end as usize);
             }
             writer.settle();
         }

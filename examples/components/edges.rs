@@ -1,0 +1,68 @@
+//! Reads an edge list: two node numbers at the start of each line.
+
+pub type Edge = (u64, u64);
+
+/// Fields may be parted by tabs, semicolons, commas or spaces, and those after the second are
+/// ignored. So are blank lines, comments that start with `#` or `%`, and one header.
+pub fn parse(text: &str) -> Result<Vec<Edge>, String> {
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let (mut edges, mut may_be_header) = (Vec::new(), true);
+    for (line, number) in text.split(['\n', '\r']).zip(1..) {
+        let content = line.split(['#', '%']).next().unwrap_or_default().trim_matches(' ');
+        // Only the first of these counts, so that `1,234<tab>5` is refused and not read as 1 to 234.
+        let fields: Vec<_> =
+            match ['\t', ';', ','].into_iter().find(|&mark| content.trim().contains(mark)) {
+                Some(mark) => content.trim().split(mark).collect(),
+                None => content.split_whitespace().collect(),
+            };
+        let mut fields = fields.iter().map(|field| field.trim().trim_matches('"'));
+        if fields.clone().all(str::is_empty) {
+            continue;
+        }
+        let is_text = fields.clone().take(2).all(|field| field.starts_with(char::is_alphabetic));
+        if std::mem::take(&mut may_be_header) && is_text {
+            continue;
+        }
+        let mut node = || fields.next()?.parse().ok();
+        let edge = node().zip(node());
+        edges.push(
+            edge.ok_or_else(|| {
+                format!("line {number}: expected two whole numbers, found {line:?}")
+            })?,
+        );
+    }
+    if edges.is_empty() { Err("found no edges".into()) } else { Ok(edges) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse;
+
+    #[test]
+    fn every_way_of_saving_gives_the_same_edges() {
+        for text in [
+            "1 2\n3 4",
+            "# Nodes: 4\r\n1\t2\r\n\r\n3\t4\r\n",
+            "\u{feff}source,target,weight\n\"1\", \"2\",0.5\n,,\n3,4,1 # last\n",
+            "% graph\rfrom;to\r  1;2\r3;4",
+            "\t1   2\n3 4\t\n",
+        ] {
+            assert_eq!(parse(text), Ok(vec![(1, 2), (3, 4)]), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn a_bad_line_is_named() {
+        for (text, line) in [
+            ("1 2\r\n3 x", 2),
+            ("1,234\t5", 1),
+            ("a b\nc d", 2),
+            ("-1 2", 1),
+            ("1 2\n\n7", 3),
+            ("x 1\n1 2", 1),
+        ] {
+            assert!(parse(text).unwrap_err().starts_with(&format!("line {line}:")), "{text:?}");
+        }
+        assert_eq!(parse("# nothing\n"), Err("found no edges".into()));
+    }
+}

@@ -1,0 +1,162 @@
+//! Writes the buffer that a [`View`](crate::order::view::View) reads.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+
+use super::table::{Table, string_span};
+use crate::kernel::bytes::copy_with_slack;
+use crate::kernel::packed::{Packed, narrow};
+use crate::kernel::{lanes, scratch};
+use crate::order::list::ListOps;
+
+#[derive(Default)]
+pub(super) struct Output {
+    buffer: Words,
+    /// The offsets about to be written.
+    offsets: Vec<u64>,
+}
+
+/// A list of words that keeps those past its end, so that growing it again writes nothing.
+#[derive(Default)]
+struct Words {
+    words: Vec<u64>,
+    len: usize,
+}
+
+impl Words {
+    /// Extends the list by whole words, and returns the position of the first.
+    #[inline]
+    fn allocate(&mut self, bytes: usize) -> usize {
+        let start = self.len;
+        self.len += bytes.div_ceil(8);
+        scratch(&mut self.words, self.len);
+        start
+    }
+
+    #[inline]
+    fn set_header(&mut self, column: usize, header: Packed) {
+        self.words[column * Packed::WORDS..][..Packed::WORDS]
+            .copy_from_slice(cast_slice(&[header]));
+    }
+
+    /// Writes each `value - base` in `width` bytes.
+    #[inline]
+    fn write(&mut self, column: usize, values: &[u64], base: u64, stride: u64, width: usize) {
+        let start = self.allocate(values.len() * width);
+        if width > 0 {
+            narrow(values, base, width, &mut self.words[start..self.len]);
+        }
+        self.set_header(column, Packed::new(base, stride, 8 * start, width));
+    }
+}
+
+impl Output {
+    pub fn heap_bytes(&self) -> usize {
+        8 * (self.buffer.words.capacity() + self.offsets.capacity())
+    }
+
+    /// Begins a buffer, all of whose columns must then be written.
+    pub fn start(&mut self, columns: usize) {
+        self.buffer.len = 0;
+        self.buffer.allocate(columns * size_of::<Packed>());
+    }
+
+    pub fn finish(&mut self) -> &[u64] {
+        // Lets a reader load eight bytes from anywhere in a column.
+        self.buffer.allocate(8);
+        &self.buffer.words[..self.buffer.len]
+    }
+
+    /// Writes where each group starts and the last ends. `None` means groups of one.
+    pub fn write_starts(&mut self, column: usize, starts: Option<&[u32]>, end: usize) {
+        let Some(starts) = starts else { return self.buffer.write(column, &[], 0, 1, 0) };
+        let excess = scratch(&mut self.offsets, starts.len() + 1);
+        for ((excess, &start), index) in excess.iter_mut().zip(starts).zip(0..) {
+            *excess = u64::from(start) - index;
+        }
+        excess[starts.len()] = (end - starts.len()) as u64;
+        self.buffer.write(column, excess, 0, 1, Packed::width_for(excess[starts.len()]));
+    }
+
+    /// Writes offsets that start at `base` and step by the `count` lengths in `offsets[1..]`.
+    fn write_lengths(&mut self, column: usize, count: usize, base: usize) {
+        let offsets = &mut self.offsets[..=count];
+        let (base, stride) = (base as u64, lanes::bounds(&offsets[1..], 0).low);
+        let mut offset = base;
+        offsets[0] = base;
+        for length in &mut offsets[1..] {
+            offset += *length - stride;
+            *length = offset;
+        }
+        self.buffer.write(column, offsets, base, stride, Packed::width_for(offset - base));
+    }
+
+    /// Writes integers as narrowly as they allow.
+    #[inline]
+    pub fn write_ints(&mut self, column: usize, cells: &[u64], signed: bool) {
+        if lanes::is_constant(cells) {
+            return self.buffer.write(column, &[], cells[0], 0, 0);
+        }
+        let sign = u64::from(signed) << 63;
+        let bounds = lanes::bounds(cells, sign);
+        self.buffer.write(
+            column,
+            cells,
+            bounds.low ^ sign,
+            0,
+            Packed::width_for(bounds.high - bounds.low),
+        );
+    }
+
+    /// Writes integers so that they can be borrowed: each at `width` bytes, or one if all are equal.
+    #[inline]
+    pub fn write_native(&mut self, column: usize, cells: &[u64], width: usize) {
+        if !lanes::is_constant(cells) {
+            return self.buffer.write(column, cells, 0, 0, width);
+        }
+        let start = self.buffer.len;
+        self.buffer.write(column, &cells[..1], 0, 0, width);
+        self.buffer.set_header(column, Packed::new(cells[0], 0, 8 * start, 0));
+    }
+
+    /// Writes strings and returns their total length, unless that exceeds `limit`.
+    pub fn write_strings(
+        &mut self,
+        column: usize,
+        table: &Table,
+        cells: &[u64],
+        limit: usize,
+    ) -> Option<usize> {
+        let total = cells.iter().map(|&cell| string_span(cell).len()).sum();
+        if total > limit {
+            return None;
+        }
+        let start = self.buffer.allocate(total);
+        let mut bytes: &mut [u8] = cast_slice_mut(&mut self.buffer.words[start..]);
+        for (length, &cell) in
+            scratch(&mut self.offsets, cells.len() + 1)[1..].iter_mut().zip(cells)
+        {
+            let span = string_span(cell);
+            copy_with_slack(&table.heap[span.start..], bytes, span.len());
+            bytes = &mut bytes[span.len()..];
+            *length = span.len() as u64;
+        }
+        self.write_lengths(column, cells.len(), 8 * start);
+        Some(total)
+    }
+
+    /// Writes lists as a container of their items, and returns the total length of their encodings.
+    pub fn write_lists(
+        &mut self,
+        column: usize,
+        table: &Table,
+        cells: &[u64],
+        list: &ListOps,
+    ) -> usize {
+        let lists: Vec<_> = cells.iter().map(|&cell| table.string(cell)).collect();
+        let items = (list.freeze)(&lists, &mut scratch(&mut self.offsets, cells.len() + 1)[1..]);
+        let start = self.buffer.allocate(size_of_val(&items[..]));
+        self.buffer.words[start..][..items.len()].copy_from_slice(&items);
+        self.write_lengths(column, cells.len(), start);
+        lists.iter().map(|list| list.len()).sum()
+    }
+}
