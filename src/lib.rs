@@ -21,14 +21,14 @@ pub use batcher::{
 };
 pub use chunk::Updates;
 pub use colmerge_derive::data;
-pub use column::{Column, ColumnBuilder};
+pub use column::{Column, ColumnBuilder, DecodeError};
 pub use columnar::{self, Columnar, Ref};
 pub use dataflow::{
     AsColumns, ByKey, ColumnArranged, ColumnCollection, ColumnInput, ColumnKey, ColumnSession,
     ColumnTrace, IntoArranged, IntoArrangedKeys, KeyOperators, PairOperators, ToColumnar, Writer,
     exchange_by_key,
 };
-pub use memory::{Footprint, context};
+pub use memory::{Budget, Footprint, Usage, context};
 pub use order::{AsStr, ColumnData, ColumnDiff, ColumnTime, Desc, DescRef, F32, F64};
 pub use row::{Datum, Datums, Row, RowError, RowPacker, RowRef};
 pub use trace::{
@@ -46,10 +46,12 @@ pub mod prelude {
 /// What the macros expand to. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::order::check::Checked;
     pub use crate::order::compared::Compared;
     pub use crate::order::compound::write_option;
     pub use crate::order::record::{
-        Field, PushRecord, Record, Records, compare_refs, push_owned, push_ref, rank_among,
+        Field, PushRecord, Record, Records, check_records, compare_refs, push_owned, push_ref,
+        rank_among,
     };
     pub use crate::order::shape::Shape;
     pub use crate::order::view::View;

@@ -72,6 +72,7 @@ struct Bodies {
     write: TokenStream,
     from_fields: TokenStream,
     copy_fields: Option<TokenStream>,
+    is_valid: TokenStream,
     wrap: TokenStream,
     unwrap: TokenStream,
 }
@@ -101,6 +102,7 @@ fn struct_bodies(variant: &Variant, ref_name: &Ident) -> Bodies {
         write: quote!(let #own = self; #write),
         from_fields: quote!(let #bindings = __fields; #built),
         copy_fields: Some(quote!(let #bindings = __fields; #(#copies)*)),
+        is_valid: quote!(true),
         wrap: quote!(let #bindings = __fields; #borrowed),
         unwrap: quote!(let #borrowed = __item; #bindings),
     }
@@ -184,6 +186,10 @@ fn enum_bodies(model: &Model, ref_name: &Ident) -> Bodies {
             );
         }
     });
+    let presences = carriers().map(|(index, _)| {
+        let (slot, tag) = (slot(index), &tags[index]);
+        quote!(#slot.is_some() == (*__tag == #tag))
+    });
     Bodies {
         items: tag_constants(model, &tag_type, &tags),
         stored: whole(tag_type.clone(), &|_, variant| {
@@ -196,6 +202,7 @@ fn enum_bodies(model: &Model, ref_name: &Ident) -> Bodies {
             variant.with(quote!(Self), |field| field.to_field())
         }),
         copy_fields: None,
+        is_valid: quote!(let #slots = __fields; ::core::matches!(*__tag, #(#tags)|*) #(&& #presences)*),
         wrap: decode(quote!(*__tag), &|variant| variant.pattern(ref_name)),
         unwrap: whole(tag_of(quote!(#ref_name), quote!(__item)), &|_, variant| {
             let (borrowed, bindings) = (variant.pattern(ref_name), variant.bindings());
@@ -246,7 +253,7 @@ pub fn emit(model: &Model) -> TokenStream {
     let (own, borrowed) = (quote!(#name #arguments), quote!(#ref_name #ref_arguments));
 
     let declaration = declare_ref(model, &ref_name, &ref_generics);
-    let Bodies { items, stored, push, write, from_fields, copy_fields, wrap, unwrap } =
+    let Bodies { items, stored, push, write, from_fields, copy_fields, is_valid, wrap, unwrap } =
         match model.is_enum() {
             true => enum_bodies(model, &ref_name),
             false => struct_bodies(&model.variants[0], &ref_name),
@@ -277,6 +284,8 @@ pub fn emit(model: &Model) -> TokenStream {
                 #[inline]
                 fn from_fields(__fields: Self::Fields) -> Self { #from_fields }
                 #copy_fields
+                #[inline]
+                fn is_valid(__fields: ::colmerge::Ref<'_, Self::Fields>) -> bool { #is_valid }
                 #[inline(always)]
                 fn wrap<'__a>(__fields: ::colmerge::Ref<'__a, Self::Fields>) -> <Self as __p::Record>::Ref<'__a> { #wrap }
                 #[inline(always)]

@@ -78,7 +78,7 @@ impl<K: ColumnData, V: ColumnData, T: ColumnData, R: ColumnDiff> Default
 
 impl<K, V, T, R, C: Updates<((K, V), T, R)>> PushInto<&mut C> for ColumnChunker<K, V, T, R> {
     fn push_into(&mut self, updates: &mut C) {
-        self.stage.insert(updates, |stage| self.ready.extend(stage.sort(Layout::Packed)));
+        self.stage.insert(updates, |stage| self.ready.extend(stage.sort(Layout::Packed, 0)));
     }
 }
 
@@ -93,7 +93,7 @@ impl<K: ColumnData, V: ColumnData, T: ColumnData, R: ColumnDiff> ContainerBuilde
     }
 
     fn finish(&mut self) -> Option<&mut Self::Container> {
-        self.ready.extend(self.stage.sort(Layout::Packed));
+        self.ready.extend(self.stage.sort(Layout::Packed, 0));
         self.extract()
     }
 }

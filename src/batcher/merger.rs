@@ -8,7 +8,7 @@ use timely::progress::frontier::AntichainRef;
 
 use super::ColumnChunk;
 use super::split::{Kept, split};
-use crate::chunk::{Chunk, Layout, Merge, Schema, Writer};
+use crate::chunk::{self, Chunk, Layout, Merge, Schema, Writer};
 use crate::order::{ColumnData, ColumnDiff, ColumnTime};
 use crate::trace::{ValBatch, ValBuilder};
 
@@ -78,12 +78,12 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> Extractor
         _stash: &mut Vec<Self::Chunk>,
     ) {
         let schema = Schema::by_key::<K, V, T, R>();
-        let mut future = Writer::new(schema, Layout::Packed);
-        let ready =
-            split(untyped(merged), upper, schema, Layout::Packed, |chunk, kept| match kept {
-                Kept::All => future.push(chunk.clone()),
-                Kept::Some(block, rows) => future.push_rows(block, rows),
-            });
+        let merged = untyped(merged);
+        let mut future = Writer::new(schema, Layout::Packed, chunk::bytes(&merged));
+        let ready = split(merged, upper, schema, Layout::Packed, |chunk, kept| match kept {
+            Kept::All => future.push(chunk.clone()),
+            Kept::Some(block, rows) => future.push_rows(block, rows),
+        });
         readied.extend(ready.into_iter().map(ColumnChunk::new));
         for chunk in future.finish() {
             for row in chunk.rows_with_distinct_times(schema) {

@@ -2,7 +2,7 @@
 
 use timely::progress::frontier::AntichainRef;
 
-use crate::chunk::{Block, Chunk, Layout, Schema, Writer};
+use crate::chunk::{self, Block, Chunk, Layout, Schema, Writer};
 use crate::order::ColumnTime;
 
 /// The updates of one chunk that are not ready.
@@ -28,7 +28,7 @@ pub(super) fn split<T: ColumnTime>(
     };
     let Some(first_kept) = chain.iter().position(any_kept) else { return chain };
 
-    let mut ready = Writer::new(schema, layout);
+    let mut ready = Writer::new(schema, layout, chunk::bytes(&chain));
     for (index, chunk) in chain.into_iter().enumerate() {
         if index < first_kept || !any_kept(&chunk) {
             ready.push(chunk);

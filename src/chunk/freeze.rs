@@ -1,28 +1,39 @@
 //! Writes a sorted table as chunks, one column at a time.
 
 use std::ops::Range;
+use std::rc::Rc;
 
+use super::block::Block;
 use super::cell::rank_of;
 use super::output::Output;
 use super::table::{Table, string_span};
 use super::{Chunk, FIRST_LANE, Layout, UPDATES_OF_VAL, VALS_OF_KEY, block_bytes};
 use crate::kernel::{bytes, lanes, scratch};
-use crate::memory::{Buffer, Pooled, Reusable, context};
+use crate::memory::{Buffer, Placement, Pooled, Reusable, context};
 use crate::order::shape::Kind;
+use crate::order::view::View;
 
-/// Appends a table's rows to a chain.
-pub(super) fn freeze(table: &Table, layout: Layout, chain: &mut Vec<Chunk>) {
+/// Appends a table's rows to a chain that is, or joins, about `whole` bytes.
+pub(super) fn freeze(table: &Table, layout: Layout, whole: usize, chain: &mut Vec<Chunk>) {
     if table.len() == 0 {
         return;
     }
+    context::count_rows(table.len());
+    let form = Form { layout, placement: Placement::PartOf(whole.max(table.weight())) };
     let mut freezer = Pooled::<Freezer>::take();
     // Rounds to the nearest count, so that a block a little too full makes no sliver.
     let pieces = ((table.live_weight() + block_bytes() / 2) / block_bytes().max(1)).max(1);
     let rows = table.len().div_ceil(pieces);
     chain.reserve_exact(if chain.is_empty() { pieces } else { 0 });
     for start in (0..table.len()).step_by(rows) {
-        freezer.freeze_within_target(table, start..table.len().min(start + rows), layout, chain);
+        freezer.freeze_within_target(table, start..table.len().min(start + rows), form, chain);
     }
+}
+
+#[derive(Clone, Copy)]
+struct Form {
+    layout: Layout,
+    placement: Placement,
 }
 
 #[derive(Default)]
@@ -53,24 +64,34 @@ impl Freezer {
         &mut self,
         table: &Table,
         rows: Range<usize>,
-        layout: Layout,
+        form: Form,
         chain: &mut Vec<Chunk>,
     ) {
-        let Some(chunk) = self.freeze(table, rows.clone(), layout) else {
+        let limit = if rows.len() > 1 { context::target_bytes() } else { usize::MAX };
+        let Some(mut chunk) = self.freeze(table, rows.clone(), form, limit) else {
             let middle = rows.start.midpoint(rows.end);
-            self.freeze_within_target(table, rows.start..middle, layout, chain);
-            return self.freeze_within_target(table, middle..rows.end, layout, chain);
+            self.freeze_within_target(table, rows.start..middle, form, chain);
+            return self.freeze_within_target(table, middle..rows.end, form, chain);
         };
-        if let (Layout::Indexed, Some(verify)) = (layout, table.schema.verify) {
-            verify(chunk.view(), chunk.keys as usize);
+        // Bounds of huge rows would keep in memory much of what spilling is to take out.
+        if chunk.buffer.is_spilled() && rows.len() > 2 {
+            let mut ends = Block::new(table.schema);
+            ends.extend_from(table, &[rows.start as u32, rows.end as u32 - 1]);
+            let form = Form { placement: Placement::Resident, ..form };
+            chunk.bounds = self.freeze(&ends, 0..2, form, chunk.bytes() / 16).map(Rc::new);
         }
         chain.push(chunk);
     }
 
-    /// Returns `None` if there are several rows and they exceed the target.
-    fn freeze(&mut self, table: &Table, rows: Range<usize>, layout: Layout) -> Option<Chunk> {
-        let (schema, len) = (table.schema, rows.len());
-        let limit = if len > 1 { context::target_bytes() } else { usize::MAX };
+    /// Returns `None` if the rows take more than `limit` bytes.
+    fn freeze(
+        &mut self,
+        table: &Table,
+        rows: Range<usize>,
+        form: Form,
+        limit: usize,
+    ) -> Option<Chunk> {
+        let (schema, len, layout) = (table.schema, rows.len(), form.layout);
         let Self { output, new_key, new_val, key_rows, val_rows, key_vals, distinct } = self;
         output.start(FIRST_LANE + schema.lanes.len());
 
@@ -121,14 +142,18 @@ impl Freezer {
             }
         }
         let words = output.finish();
+        if let (Layout::Indexed, Some(verify)) = (layout, schema.verify) {
+            verify(View(words), count(keys));
+        }
         (size_of_val(words) <= limit).then(|| Chunk {
-            buffer: Buffer::freeze(words),
+            buffer: Buffer::freeze(words, form.placement),
             keys: count(keys) as u32,
             vals: count(vals) as u32,
             rows: len as u32,
             layout,
             row_weight: weight.div_ceil(len).try_into().unwrap_or(u32::MAX),
-            words: words.len(),
+            words: words.len().try_into().expect("colmerge: one record must be under 32 GiB"),
+            bounds: None,
         })
     }
 }

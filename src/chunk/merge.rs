@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::block::Block;
 use super::schema::Schema;
 use super::writer::{Writer, is_small};
-use super::{Chunk, Layout, RowAt, block_bytes};
+use super::{Chunk, Layout, RowAt, block_bytes, bytes};
 use crate::kernel::gallop::{bisect, gallop};
 
 /// A shorter run costs more to find and copy on its own than to merge with the rest.
@@ -35,7 +35,7 @@ impl Source {
         let mut row = self.taken + skipped;
         for chunk in self.chunks.iter().rev() {
             if row < chunk.len() {
-                return RowAt(chunk, row);
+                return chunk.row(row);
             }
             row -= chunk.len();
         }
@@ -120,9 +120,18 @@ impl Merge {
         self.mid_group
     }
 
+    /// A writer for this merge's output.
+    pub fn writer(&self, layout: Layout) -> Writer {
+        Writer::new(
+            self.schema,
+            layout,
+            self.sources.iter().map(|source| bytes(&source.chunks)).sum(),
+        )
+    }
+
     /// Merges everything into one chain.
     pub fn finish(mut self, layout: Layout) -> Vec<Chunk> {
-        let mut writer = Writer::new(self.schema, layout);
+        let mut writer = self.writer(layout);
         while !self.sources.is_empty() {
             match self.step(block_bytes(), writer.block()) {
                 Piece::Chunk(chunk) => writer.push(chunk),

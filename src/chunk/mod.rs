@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::ops::Range;
+use std::rc::Rc;
 
 mod block;
 mod cell;
@@ -92,7 +93,14 @@ pub(crate) struct Chunk {
     /// The mean weight of a row in a table.
     row_weight: u32,
     /// The words of the buffer in use.
-    words: usize,
+    words: u32,
+    /// The first and last rows of a spilled chunk, which stay in memory.
+    bounds: Option<Rc<Chunk>>,
+}
+
+/// The bytes of some chunks, wherever they are.
+pub(crate) fn bytes(chunks: &[Chunk]) -> usize {
+    chunks.iter().map(Chunk::bytes).sum()
 }
 
 /// Whether one chain ends strictly before another begins. Neither may be empty.
@@ -125,16 +133,32 @@ impl Chunk {
         if self.rows == 0 {
             return Footprint::default();
         }
-        let (size, capacity) = (8 * self.words, self.buffer.heap_bytes());
-        Footprint { records: self.len(), size, capacity, allocations: 1 }
+        let bounds =
+            self.bounds.as_ref().map_or_else(Footprint::default, |bounds| bounds.footprint());
+        Footprint { records: self.len(), ..self.buffer.footprint(self.bytes()) + bounds }
     }
 
+    fn bytes(&self) -> usize {
+        8 * self.words as usize
+    }
+
+    /// A row, read from the bounds if it is one of them.
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> RowAt<'_> {
+        match &self.bounds {
+            Some(bounds) if row == 0 || row + 1 == self.len() => RowAt(bounds, row.min(1)),
+            _ => RowAt(self, row),
+        }
+    }
+
+    #[inline(always)]
     pub fn first(&self) -> RowAt<'_> {
-        RowAt(self, 0)
+        self.row(0)
     }
 
+    #[inline(always)]
     pub fn last(&self) -> RowAt<'_> {
-        RowAt(self, self.len() - 1)
+        self.row(self.len() - 1)
     }
 
     #[inline(always)]
@@ -148,7 +172,9 @@ impl Chunk {
         let is_constant = (schema.first_time..schema.first_diff).all(|lane| {
             schema.lanes[lane].is_int() && self.view().header(FIRST_LANE + lane).width() == 0
         });
-        0..if is_constant { 1 } else { self.len() }
+        let rows = if is_constant { 1 } else { self.len() };
+        context::count_rows(rows);
+        0..rows
     }
 
     /// The entry at each level that a row belongs to.

@@ -104,9 +104,9 @@ impl Runs {
     /// Takes all the updates, as one chain.
     pub fn finish(&mut self, layout: Layout) -> Vec<Chunk> {
         if self.sorted.runs.is_empty() {
-            return self.stage.sort(layout);
+            return self.stage.sort(layout, 0);
         }
-        let last = self.stage.sort(self.sorted.layout);
+        let last = self.stage.sort(self.sorted.layout, self.sorted.bytes());
         (self.sorted.rows_at_check, self.sorted.layout) = (0, Layout::Packed);
         let chains = std::mem::take(&mut self.sorted.runs).into_iter().map(|run| run.chain);
         Merge::new(self.sorted.schema, chains.chain([last])).finish(layout)
@@ -124,8 +124,12 @@ impl Sorted {
         self.runs.iter().map(|run| run.footprint.records).sum()
     }
 
+    fn bytes(&self) -> usize {
+        self.runs.iter().map(|run| run.footprint.size + run.footprint.spilled).sum()
+    }
+
     fn push(&mut self, stage: &mut Stage) {
-        let chain = stage.sort(self.layout);
+        let chain = stage.sort(self.layout, self.bytes());
         if chain.is_empty() {
             return;
         }
@@ -206,6 +210,6 @@ impl Chunk {
         let offset = |lane, key| self.view().offset(super::FIRST_LANE + lane, key);
         let text: usize =
             lanes.map(|lane| offset(lane, self.keys as usize) - offset(lane, 0)).sum();
-        if schema.is_by_key() { text as f32 / self.footprint().size as f32 } else { 0.0 }
+        if schema.is_by_key() { text as f32 / self.bytes() as f32 } else { 0.0 }
     }
 }

@@ -7,7 +7,7 @@ use super::table::Table;
 use super::words::{self, Depth, Rows};
 use crate::kernel::radix::{COMPARISON_SORT_MAX, Radix};
 use crate::kernel::{bit_width, lanes, scratch};
-use crate::memory::Reusable;
+use crate::memory::{Reusable, context};
 
 /// Set on a row number in sorted order whose key, value and time equal those of the one before.
 pub(super) const TIED: u32 = 1 << 31;
@@ -77,6 +77,7 @@ impl Sorter {
         consecutive: bool,
     ) {
         let (offset, len) = (group.start, group.len());
+        context::count_rows(len);
         let rows = Rows { table, numbers: &order[group.clone()], consecutive };
         let built = words::build(rows, depth, scratch(&mut self.words, len), &mut self.cells);
         let Some(coverage) = built else {

@@ -56,12 +56,12 @@ impl Stage {
         updates.clear();
     }
 
-    /// Empties the stage into a chain.
-    pub(crate) fn sort(&mut self, layout: Layout) -> Vec<Chunk> {
+    /// Empties the stage into a chain, which will join `held` bytes of others.
+    pub(crate) fn sort(&mut self, layout: Layout, held: usize) -> Vec<Chunk> {
         let mut chain = Vec::new();
         if let Some(mut block) = self.block.take() {
             block.consolidate_from(0, false);
-            freeze(&block, layout, &mut chain);
+            freeze(&block, layout, held, &mut chain);
         }
         chain
     }
@@ -72,6 +72,7 @@ impl Stage {
             size: block.weight(),
             capacity: block.heap_bytes(),
             allocations: block.allocations(),
+            spilled: 0,
         })
     }
 }

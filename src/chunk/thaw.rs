@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::table::{Table, string_cell};
 use super::{Chunk, FIRST_LANE, UPDATES_OF_VAL, VALS_OF_KEY, block_bytes};
 use crate::kernel::{lanes, scratch};
-use crate::memory::{Pooled, Reusable};
+use crate::memory::{Pooled, Reusable, context};
 use crate::order::shape::{Kind, Lane};
 use crate::order::view::View;
 
@@ -35,6 +35,7 @@ pub(super) fn thaw(chunk: &Chunk, rows: Range<usize>, table: &mut Table) {
     }
     let (schema, view, first) = (table.schema, chunk.view(), table.len());
     table.add_rows(rows.len(), 2 * block_bytes() / schema.row_bytes());
+    context::count_rows(rows.len());
     let (lower, upper) = (chunk.entries(rows.start), chunk.entries(rows.end - 1));
 
     for (level, lanes) in schema.levels().into_iter().enumerate() {

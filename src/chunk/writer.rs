@@ -8,6 +8,8 @@ use super::{Chunk, Layout, block_bytes};
 pub(crate) struct Writer {
     schema: &'static Schema,
     layout: Layout,
+    /// About the bytes of the finished chain, by which a budget places its chunks.
+    whole: usize,
     /// Rows that follow the chain, and are not yet enough for a chunk.
     pending: Option<Block>,
     chain: Vec<Chunk>,
@@ -19,8 +21,8 @@ pub(super) fn is_small(chunk: &Chunk) -> bool {
 }
 
 impl Writer {
-    pub fn new(schema: &'static Schema, layout: Layout) -> Self {
-        Self { schema, layout, pending: None, chain: Vec::new() }
+    pub fn new(schema: &'static Schema, layout: Layout, whole: usize) -> Self {
+        Self { schema, layout, whole, pending: None, chain: Vec::new() }
     }
 
     /// The block to append rows to. Once they are in order, [`Self::settle`] is due.
@@ -67,7 +69,7 @@ impl Writer {
     /// Freezes the pending rows, and gives their block back to the pool.
     pub fn flush(&mut self) {
         if let Some(block) = self.pending.take() {
-            freeze(&block, self.layout, &mut self.chain);
+            freeze(&block, self.layout, self.whole, &mut self.chain);
         }
     }
 

@@ -12,6 +12,7 @@ mod builder;
 mod wire;
 
 pub use builder::ColumnBuilder;
+pub use wire::DecodeError;
 
 /// Records of type `T`, stored by column: in typed vectors, or as bytes that are read in place.
 ///

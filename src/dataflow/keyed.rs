@@ -163,6 +163,7 @@ impl<'scope, T: ColumnTime, K: ColumnData, R: ColumnDiff, C> KeyOperators<'scope
 /// Adds `as_columns` to an arrangement.
 pub trait AsColumns<'scope, Tr: ColumnTrace> {
     /// The arrangement's `(key, value)` pairs, as a collection.
+    #[allow(clippy::wrong_self_convention, reason = "named after DD's `as_collection`")]
     fn as_columns(self) -> ColumnCollection<'scope, Tr::Time, (Tr::Key, Tr::Val), Tr::Diff>;
 }
 

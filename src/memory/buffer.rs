@@ -1,66 +1,79 @@
-//! Frozen buffers: immutable, shared words.
+//! Frozen buffers: immutable, shared words, on the heap or in a spill file.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
-/// The allocator recycles smaller buffers as well as we could.
-const SPARE_WORDS_MIN: usize = 2 << 10;
-/// A merge frees a chunk about as often as it makes one, so a few spares are enough.
-const SPARES_MAX: usize = 4;
-const SPARE_WORDS_MAX: usize = 48 << 10;
+use super::budget::Charge;
+use super::heap::HeapWords;
+use super::spill::Extent;
+use super::{Footprint, context};
 
-thread_local! {
-    static SPARES: RefCell<Vec<Rc<[u64]>>> = const { RefCell::new(Vec::new()) };
+/// Where a new buffer may go.
+#[derive(Clone, Copy)]
+pub(crate) enum Placement {
+    /// On the heap, whatever the budget.
+    Resident,
+    /// Where the budget, if there is one, puts a part of a batch or batcher of this many bytes.
+    PartOf(usize),
 }
 
-pub(super) fn spare_bytes() -> usize {
-    SPARES.with_borrow(|spares| spares.iter().map(|spare| size_of_val(&**spare)).sum())
+/// Words that never change. There may be a few more than it was given.
+#[derive(Clone)]
+pub(crate) struct Buffer(Storage);
+
+#[derive(Clone)]
+enum Storage {
+    Heap { words: HeapWords, _charge: Option<Rc<Charge>> },
+    Spilled(Rc<Extent>),
 }
 
-pub(super) fn release_spares() {
-    SPARES.take();
+impl Default for Buffer {
+    fn default() -> Self {
+        Self(Storage::Heap { words: HeapWords::default(), _charge: None })
+    }
 }
-
-/// Words that never change. A recycled buffer has up to a sixteenth more than it was given.
-#[derive(Clone, Default)]
-pub(crate) struct Buffer(Rc<[u64]>);
 
 impl Buffer {
-    pub fn freeze(words: &[u64]) -> Self {
-        let fits = words.len()..=words.len() + words.len() / 16;
-        let reuse = |spares: &mut Vec<Rc<[u64]>>| {
-            let mut spare = spares.remove(spares.iter().position(|s| fits.contains(&s.len()))?);
-            Rc::get_mut(&mut spare)?[..words.len()].copy_from_slice(words);
-            Some(spare)
+    pub fn freeze(words: &[u64], placement: Placement) -> Self {
+        let Some(store) = context::store() else {
+            return Self(Storage::Heap { words: HeapWords::recycled(words), _charge: None });
         };
-        let reused = (words.len() >= SPARE_WORDS_MIN).then(|| SPARES.with_borrow_mut(reuse));
-        Self(reused.flatten().unwrap_or_else(|| words.into()))
+        let (budget, bytes) = (&store.budget, HeapWords::bytes_for(words.len()));
+        let charge = match placement {
+            Placement::Resident => budget.charge(bytes),
+            Placement::PartOf(whole) => {
+                match budget.admit(bytes, whole).ok_or_else(|| store.write(words)) {
+                    Ok(charge) => charge,
+                    Err(Ok(extent)) => return Self(Storage::Spilled(Rc::new(extent))),
+                    Err(Err(error)) => {
+                        budget.report_failure(error);
+                        budget.charge(bytes)
+                    }
+                }
+            }
+        };
+        Self(Storage::Heap { words: HeapWords::exact(words), _charge: Some(Rc::new(charge)) })
     }
 
     #[inline(always)]
     pub fn words(&self) -> &[u64] {
-        &self.0
-    }
-
-    /// The size of the allocation, reference counts included.
-    pub fn heap_bytes(&self) -> usize {
-        size_of_val(self.words()) + 2 * size_of::<usize>()
-    }
-}
-
-impl Drop for Buffer {
-    #[inline]
-    fn drop(&mut self) {
-        let worth_keeping = (SPARE_WORDS_MIN..=SPARE_WORDS_MAX).contains(&self.0.len());
-        if worth_keeping && Rc::strong_count(&self.0) == 1 {
-            // The list may be gone already if the thread is ending.
-            let _ = SPARES.try_with(|spares| {
-                let mut spares = spares.borrow_mut();
-                if spares.len() == SPARES_MAX {
-                    spares.remove(0);
-                }
-                spares.push(Rc::clone(&self.0));
-            });
+        match &self.0 {
+            Storage::Heap { words, .. } => words.get(),
+            Storage::Spilled(extent) => extent.words(),
         }
+    }
+
+    pub fn is_spilled(&self) -> bool {
+        matches!(self.0, Storage::Spilled(_))
+    }
+
+    /// The memory of a buffer that was given so many bytes.
+    pub fn footprint(&self, bytes: usize) -> Footprint {
+        let (size, capacity, spilled) = match &self.0 {
+            Storage::Heap { words, .. } => (bytes, HeapWords::bytes_for(words.get().len()), 0),
+            Storage::Spilled(_) => {
+                (size_of::<Extent>(), HeapWords::bytes_for(0) + size_of::<Extent>(), bytes)
+            }
+        };
+        Footprint { records: 0, size, capacity, allocations: 1, spilled }
     }
 }

@@ -13,13 +13,15 @@ pub struct Footprint {
     pub capacity: usize,
     /// Heap allocations.
     pub allocations: usize,
+    /// Bytes in spill files.
+    pub spilled: usize,
 }
 
 impl Footprint {
     /// The memory of a vector itself, without what its items point to.
     pub(crate) fn of_vec<T>(items: &Vec<T>) -> Self {
         let (size, capacity) = (size_of_val(&items[..]), items.capacity() * size_of::<T>());
-        Self { records: 0, size, capacity, allocations: usize::from(capacity > 0) }
+        Self { size, capacity, allocations: usize::from(capacity > 0), ..Self::default() }
     }
 
     fn combine(self, other: Self, operation: impl Fn(usize, usize) -> usize) -> Self {
@@ -28,6 +30,7 @@ impl Footprint {
             size: operation(self.size, other.size),
             capacity: operation(self.capacity, other.capacity),
             allocations: operation(self.allocations, other.allocations),
+            spilled: operation(self.spilled, other.spilled),
         }
     }
 }

@@ -5,9 +5,10 @@
 
 use std::cmp::Ordering;
 
-use columnar::Ref;
+use columnar::{BorrowedOf, Ref};
 use timely::order::Product;
 
+use super::check::{self, Checked};
 use super::shape::Shape;
 use super::view::View;
 use super::{ColumnData, Sink, Source};
@@ -38,6 +39,10 @@ macro_rules! product {
                     lane += $name::LANES;
                     $name::view(view, lane - $name::LANES, index)
                 }),+)
+            }
+
+            fn check(columns: BorrowedOf<'_, Self>) -> Checked {
+                check::same_length(&[$($name::check(columns.$field)?),+])
             }
 
             #[inline(always)]
@@ -132,6 +137,10 @@ impl<T: ColumnData> ColumnData for Option<T> {
     fn view(view: View<'_>, lane: usize, index: usize) -> Ref<'_, Self> {
         bool::view(view, lane, index).then(|| T::view(view, lane + 1, index))
     }
+
+    fn check(columns: BorrowedOf<'_, Self>) -> Checked {
+        check::tags(columns.indexes, T::check(columns.somes)?)
+    }
 }
 
 impl<T: ColumnData, E: ColumnData> ColumnData for Result<T, E> {
@@ -164,5 +173,11 @@ impl<T: ColumnData, E: ColumnData> ColumnData for Result<T, E> {
             false => Ok(T::view(view, lane + 1, index)),
             true => Err(E::view(view, lane + 1 + T::LANES, index)),
         }
+    }
+
+    fn check(columns: BorrowedOf<'_, Self>) -> Checked {
+        let (oks, errs) = (T::check(columns.oks)?, E::check(columns.errs)?);
+        let len = check::tags(columns.indexes, oks)?;
+        check::require(len == oks + errs, check::UNMATCHED).map(|()| len)
     }
 }

@@ -4,9 +4,10 @@ use std::cmp::Ordering;
 use std::num::Wrapping;
 use std::time::Duration;
 
-use columnar::{Ref, Slice};
+use columnar::{BorrowedOf, Len, Ref, Slice};
 use differential_dataflow::difference::Present;
 
+use super::check::{self, Checked, require};
 use super::shape::{Kind, Shape};
 use super::view::View;
 use super::{ColumnData, Sink, Source};
@@ -81,8 +82,8 @@ native!(i8, i16, i32, i64, u16, u32, u64, u8 {
 
 /// A type whose `Ref` is `Self`, made of the listed integers.
 macro_rules! copied {
-    ($type:ty, |$value:pat_param| [$($part:ident: $int:ty = $split:expr),*], $join:expr) => {
-        #[allow(unused_variables, reason = "a type of no parts touches no lane")]
+    ($type:ty, |$value:pat_param| [$($part:ident: $int:ty = $split:expr),*], $join:expr $(, |$columns:ident| $check:expr)?) => {
+        #[allow(unused_variables, clippy::let_unit_value, reason = "a type of no parts touches no lane")]
         impl ColumnData for $type {
             const SHAPE: Shape = Shape::Fields(&[$(Shape::lane(Kind::Int, <$int>::MIN != 0)),*]);
 
@@ -107,14 +108,31 @@ macro_rules! copied {
             fn view(view: View<'_>, lane: usize, index: usize) -> Ref<'_, Self> {
                 Self::read(&mut view.source(lane, index))
             }
+
+            $(fn check($columns: BorrowedOf<'_, Self>) -> Checked {
+                $check
+            })?
         }
     };
 }
 
-copied!((), |_| [], ());
-copied!(Present, |_| [], Present);
-copied!(bool, |value| [bit: u8 = value], bit != 0);
-copied!(char, |value| [code: u32 = value], char::from_u32(code).expect("a stored char is valid"));
+/// Units take no bytes, so nothing else bounds how many a message can claim.
+fn check_units(count: usize) -> Checked {
+    require(count <= u32::MAX as usize, "there are too many records").map(|()| count)
+}
+
+copied!((), |_| [], (), |units| check_units(units.len()));
+copied!(Present, |_| [], Present, |units| check_units(units.len()));
+copied!(bool, |value| [bit: u8 = value], bit != 0, |bits| check::bits(bits));
+copied!(
+    char,
+    |value| [code: u32 = value],
+    char::from_u32(code).expect("a stored char is valid"),
+    |chars| {
+        let are_valid = chars.values.iter().all(|&code| char::from_u32(code).is_some());
+        require(are_valid, "a code is not that of a char").map(|()| chars.len())
+    }
+);
 copied!(usize, |value| [word: u64 = value], word as usize);
 copied!(isize, |value| [word: i64 = value], word as isize);
 copied!(u128, |value| [high: u64 = value >> 64, low: u64 = value], (high as u128) << 64 | low as u128);
@@ -122,5 +140,9 @@ copied!(i128, |value| [high: i64 = value >> 64, low: u64 = value], (high as i128
 copied!(
     Duration,
     |value| [seconds: u64 = value.as_secs(), nanos: u32 = value.subsec_nanos()],
-    Duration::new(seconds, nanos)
+    Duration::new(seconds, nanos),
+    |parts| {
+        require(parts.nanoseconds.iter().all(|&nanos| nanos < 1_000_000_000), "a duration is malformed")?;
+        check::same_length(&[parts.seconds.len(), parts.nanoseconds.len()])
+    }
 );

@@ -4,10 +4,11 @@ use std::cmp::Ordering;
 use std::marker::PhantomData;
 
 use columnar::bytes::indexed;
-use columnar::{Borrow, ContainerOf, Len, Push, Ref};
+use columnar::{Borrow, BorrowedOf, ContainerOf, Len, Push, Ref};
 use differential_dataflow::dynamic::pointstamp::PointStamp;
 use timely::progress::Timestamp;
 
+use super::check::{self, Checked};
 use super::encoding::{Decoder, Encoder};
 use super::shape::{Kind, Shape};
 use super::view::View;
@@ -96,9 +97,10 @@ fn rank<C: Codec>(lists: &[&[u8]], ranks: &mut [u64]) {
     }
 }
 
-/// A type that is a list of `T`, given how to get from it and its `Ref` to one, and back.
+/// A type that is a list of `T`, given how to get from it, its `Ref` and its columns to those of
+/// one, and back, and whether a list may have some length.
 macro_rules! list {
-    ([$($generics:tt)*] $type:ty, $from_vec:expr, |$item:ident| $unwrap:expr, |$list:ident| $wrap:expr) => {
+    ([$($generics:tt)*] $type:ty, $from_vec:expr, |$item:ident| $unwrap:expr, |$list:ident| $wrap:expr, $allows:expr) => {
         impl<$($generics)*> ColumnData for $type {
             const SHAPE: Shape = T::LIST_SHAPE;
 
@@ -123,6 +125,14 @@ macro_rules! list {
                 $wrap
             }
 
+            fn check($item: BorrowedOf<'_, Self>) -> Checked {
+                let lists = $unwrap;
+                let len = check::bounds(lists.bounds, T::check(lists.values)?)?;
+                let mut spans = [&0].into_iter().chain(lists.bounds).zip(lists.bounds);
+                let are_allowed = spans.all(|(start, end)| $allows((end - start) as usize));
+                check::require(are_allowed, "an array has the wrong length").map(|()| len)
+            }
+
             #[inline(always)]
             fn compare<'a>(left: Ref<'a, Self>, right: Ref<'a, Self>) -> Ordering {
                 let [left, right] = [left, right].map(|$item| $unwrap);
@@ -132,16 +142,18 @@ macro_rules! list {
     };
 }
 
-list!([T: ColumnData] Vec<T>, std::convert::identity, |item| item, |list| list);
+list!([T: ColumnData] Vec<T>, std::convert::identity, |item| item, |list| list, |_| true);
 list!(
     [T: ColumnData, const N: usize] [T; N],
     |list| Self::try_from(list).expect("a stored array keeps its length"),
     |item| item,
-    |list| list
+    |list| list,
+    |len| len == N
 );
 list!(
     [T: ColumnData + Timestamp, const N: usize] PointStamp<T, N>,
     |list: Vec<T>| Self::new(list.into()),
     |item| item.vector,
-    |list| Ref::<PointStamp<T, N>> { vector: list }
+    |list| Ref::<PointStamp<T, N>> { vector: list },
+    |_| true
 );

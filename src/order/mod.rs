@@ -7,11 +7,12 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt::Debug;
 
-use columnar::{Columnar, Container, Ref};
+use columnar::{BorrowedOf, Columnar, Container, Len, Ref};
 use differential_dataflow::difference::Semigroup;
 use differential_dataflow::lattice::Lattice;
 use timely::progress::Timestamp;
 
+pub(crate) mod check;
 pub(crate) mod compared;
 pub(crate) mod compound;
 pub(crate) mod encoding;
@@ -23,6 +24,7 @@ mod text;
 pub(crate) mod view;
 mod wrappers;
 
+use check::Checked;
 use encoding::{Decoder, Encoder};
 use shape::Shape;
 pub use text::AsStr;
@@ -70,6 +72,12 @@ pub trait ColumnData:
     #[inline(always)]
     fn compare<'a>(left: Ref<'a, Self>, right: Ref<'a, Self>) -> Ordering {
         left.cmp(&right)
+    }
+
+    /// Checks columns that were decoded from bytes.
+    #[doc(hidden)]
+    fn check(columns: BorrowedOf<'_, Self>) -> Checked {
+        Ok(columns.len())
     }
 
     // The rest is the same for lists of this type. It is here so that `u8` can override it, as

@@ -9,6 +9,7 @@ use columnar::{
 };
 
 use super::ColumnData;
+use super::check::{Checked, require};
 
 /// A type that converts to and from `Fields`.
 pub trait Record: Sized + 'static {
@@ -30,6 +31,11 @@ pub trait Record: Sized + 'static {
     #[inline]
     fn copy_fields(&mut self, fields: Ref<'_, Self::Fields>) {
         *self = Self::from_fields(Columnar::into_owned(fields));
+    }
+    /// Whether these are the fields of some value.
+    #[inline]
+    fn is_valid(_fields: Ref<'_, Self::Fields>) -> bool {
+        true
     }
     /// The reference that has these fields.
     fn wrap<'a>(fields: Ref<'a, Self::Fields>) -> Self::Ref<'a>;
@@ -139,7 +145,27 @@ macro_rules! __record_data {
             let fields = <<Self as Record>::Fields as $crate::ColumnData>::view(view, lane, index);
             <Self as Record>::wrap(fields)
         }
+
+        $crate::__record_check!();
     };
+}
+
+/// `ColumnData::check` for a [`Record`].
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __record_check {
+    () => {
+        fn check(columns: $crate::columnar::BorrowedOf<'_, Self>) -> $crate::__private::Checked {
+            $crate::__private::check_records(columns)
+        }
+    };
+}
+
+/// Checks the fields' columns, and that each row of them is a value.
+pub fn check_records<T: Record>(records: BorrowedRecords<'_, T>) -> Checked {
+    let len = T::Fields::check(records.0)?;
+    let are_valid = (0..len).all(|index| T::is_valid(records.0.get(index)));
+    require(are_valid, "fields are not those of any value of their type").map(|()| len)
 }
 
 /// The impls of a [`Record`]'s `Ref`, each of which defers to the `Ref` of the fields.

@@ -64,8 +64,14 @@ impl Shape {
         self.survey().lanes
     }
 
+    /// A number that differs, but for chance, between shapes with different lanes.
+    pub(crate) const fn fingerprint(&self) -> u32 {
+        self.survey().fingerprint
+    }
+
     pub(crate) const fn survey(&self) -> Survey {
-        let mut survey = Survey { lanes: 0, variable: false, compared: false, unproven: false };
+        let mut survey =
+            Survey { lanes: 0, fingerprint: 0, variable: false, compared: false, unproven: false };
         self.flatten(false, &mut [], &mut survey);
         survey
     }
@@ -78,6 +84,14 @@ impl Shape {
                     into[survey.lanes] = Lane { descending, ..lane };
                 }
                 survey.lanes += 1;
+                let kind = match lane.kind {
+                    Kind::Native(width) => width as u32,
+                    Kind::Int => 9,
+                    Kind::Bytes => 10,
+                    Kind::List(_) => 11,
+                };
+                survey.fingerprint =
+                    survey.fingerprint.wrapping_mul(0x0100_0193) ^ (2 * kind + lane.signed as u32);
                 survey.variable |= !lane.is_int();
                 if let Kind::List(list) = lane.kind {
                     survey.compared |= list.rank.is_some();
@@ -103,6 +117,7 @@ impl Shape {
 #[derive(Clone, Copy)]
 pub(crate) struct Survey {
     pub lanes: usize,
+    fingerprint: u32,
     /// Whether some lane holds byte strings.
     pub variable: bool,
     /// Whether some lane can be ordered only by its type's own `Ord`.

@@ -2,8 +2,9 @@
 
 use std::cmp::Ordering;
 
-use columnar::Ref;
+use columnar::{BorrowedOf, Ref};
 
+use super::check::{self, Checked};
 use super::shape::{Kind, Shape};
 use super::view::View;
 use super::{ColumnData, Sink, Source};
@@ -48,6 +49,10 @@ macro_rules! text {
             #[inline(always)]
             fn view(view: View<'_>, lane: usize, index: usize) -> Ref<'_, Self> {
                 view.bytes(lane, index)
+            }
+
+            fn check(strings: BorrowedOf<'_, Self>) -> Checked {
+                check::text(strings.bounds, strings.values)
             }
 
             #[inline(always)]

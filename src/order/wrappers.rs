@@ -110,6 +110,8 @@ impl<T: ColumnData> ColumnData for Desc<T> {
     fn view(view: View<'_>, lane: usize, index: usize) -> Ref<'_, Self> {
         DescRef(T::view(view, lane, index))
     }
+
+    crate::__record_check!();
 }
 
 macro_rules! float {

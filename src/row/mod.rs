@@ -218,6 +218,10 @@ impl Record for Row {
         bytes.as_slice().clone_into(&mut self.0);
     }
 
+    fn is_valid(bytes: Ref<'_, Vec<u8>>) -> bool {
+        RowRef::from_bytes(bytes.as_slice()).is_ok()
+    }
+
     #[inline]
     fn owned(item: RowRef<'_>) -> Self {
         item.to_row()

@@ -48,7 +48,7 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> ValBatch<K, V, 
     fn overhead(&self) -> Footprint {
         let size = size_of_val(&*self.parts) + size_of_val(&*self.since);
         let allocations = 1 + usize::from(!self.since.is_empty());
-        Footprint { records: 0, size, capacity: size, allocations }
+        Footprint { size, capacity: size, allocations, ..Footprint::default() }
     }
 }
 

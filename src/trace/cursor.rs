@@ -178,7 +178,7 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> Cursor for ValC
         let Some(current) = parts.get(at.key_part) else { return };
         if is_less::<K>(current.chunk.view(), FIRST_LANE, at.key, key) {
             let part = gallop(at.key_part..parts.len(), |part| {
-                let chunk = &parts[part].chunk;
+                let chunk = parts[part].chunk.last().0;
                 is_less::<K>(chunk.view(), FIRST_LANE, chunk.keys as usize - 1, key)
             });
             if let Some(Part { chunk, .. }) = parts.get(part) {

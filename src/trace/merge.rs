@@ -56,12 +56,14 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> Merger<ValBatch
         let chain = |batch: &ValBatch<K, V, T, R>| {
             batch.parts.iter().map(|part| part.chunk.clone()).collect()
         };
+        let merge = Merge::new(schema, [chain(left), chain(right)]).grouped_by_val();
         let progress = Progress {
             schema,
             frontier: frontier.to_vec(),
-            merge: Merge::new(schema, [chain(left), chain(right)]).grouped_by_val(),
+            writer: merge.writer(Layout::Indexed),
+            merge,
             is_advancing: true,
-            writer: Writer::new(schema, Layout::Indexed),
+
             chains: Vec::new(),
             any_stale: false,
             saved_fuel: 0,

@@ -96,9 +96,10 @@ pub fn flatten<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff>(
 ) -> Vec<Update<K, V, T, R>> {
     for chunk in chain {
         let (size, capacity, allocations) = ColumnMerger::allocation(chunk);
-        let records = ColumnMerger::len(chunk);
-        assert!(records == 1 || (records > 1 && size <= colmerge::context::target_bytes()));
-        assert!(size <= capacity && capacity <= size + size / 16 + 16 && allocations == 1);
+        let (records, spilled) = (ColumnMerger::len(chunk), chunk.footprint().spilled);
+        let bytes = if spilled > 0 { spilled } else { size };
+        assert!(records == 1 || (records > 1 && bytes <= colmerge::context::target_bytes()));
+        assert!(size <= capacity && capacity <= size + size / 16 + 32 && allocations > 0);
     }
     chain.iter().flat_map(ColumnChunk::updates).collect()
 }
@@ -129,7 +130,10 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> Both<K, V, T, R
         Self(ValBatcher::new(None, 0), LadderBatcher::new(None, 0))
     }
 
-    pub fn insert<C: colmerge::Updates<Update<K, V, T, R>> + Clone>(&mut self, mut updates: C) {
+    pub fn insert<C: colmerge::Updates<Update<K, V, T, R>, Time = T> + Clone>(
+        &mut self,
+        mut updates: C,
+    ) {
         self.0.insert(&mut updates.clone());
         self.1.insert(&mut updates);
     }

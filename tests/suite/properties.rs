@@ -9,7 +9,9 @@ use differential_dataflow::difference::{Abelian, Present};
 use differential_dataflow::dynamic::pointstamp::PointStamp;
 use differential_dataflow::trace::implementations::spine_fueled::{Merger, SpineBatch};
 use differential_dataflow::trace::{Cursor, Navigable};
+use timely::bytes::arc::BytesMut;
 use timely::container::{ContainerBuilder, PushInto};
+use timely::dataflow::channels::ContainerBytes;
 use timely::order::Product;
 use timely::progress::Antichain;
 
@@ -134,7 +136,10 @@ where
     fn references_order_and_round_trip_as_values_do(&mut self) {
         let keys: Vec<K> = self.g.list(40);
         let columns = K::as_columns(&keys);
-        let column: Column<K> = keys.iter().cloned().collect();
+        let mut bytes = Vec::new();
+        keys.iter().cloned().collect::<Column<K>>().into_bytes(&mut bytes);
+        let column = Column::<K>::decode(BytesMut::from(bytes).freeze()).unwrap();
+        assert_eq!(column.len(), keys.len());
         for (left, left_ref) in keys.iter().zip(column.iter()) {
             assert_eq!(K::into_owned(left_ref), *left);
             let mut overwritten = keys[0].clone();

@@ -81,7 +81,7 @@ impl<T: ColumnTime> Run<T> {
 
     pub fn first_row(&self, stretch: usize) -> RowAt<'_> {
         let Stretch { chunk, rows } = &self.stretches[stretch];
-        RowAt(&self.chunks[*chunk as usize].0, rows.start as usize)
+        self.chunks[*chunk as usize].0.row(rows.start as usize)
     }
 
     fn refresh(&mut self, node: usize) {
@@ -143,8 +143,9 @@ impl<T: ColumnTime> Run<T> {
     ) {
         let mut start = 0;
         while let Some(stretch) = self.find(start, |meet| !upper.less_equal(meet)) {
-            let (RowAt(chunk, first), end) =
-                (self.first_row(stretch), self.stretches[stretch].rows.end);
+            let Stretch { chunk, rows } = &self.stretches[stretch];
+            let (chunk, first, end) =
+                (&self.chunks[*chunk as usize].0, rows.start as usize, rows.end);
             let is_due = |row| !upper.less_equal(&chunk.time(self.schema, row));
             let due = gallop(first + 1..end as usize, is_due) - first;
             self.take(stretch, due, &mut *visit);
@@ -173,7 +174,8 @@ impl<T: ColumnTime> Run<T> {
 
     /// The updates that are still parked.
     pub fn into_chain(self) -> Vec<Chunk> {
-        let mut writer = Writer::new(self.schema, Layout::Packed);
+        let mut writer =
+            Writer::new(self.schema, Layout::Packed, self.pinned.size + self.pinned.spilled);
         if self.rows == self.pinned.records {
             return self
                 .chunks

@@ -1,0 +1,7 @@
+//! Dataflows in columns, beside the same ones on stock DD.
+
+mod arrangements;
+mod exchange;
+mod operators;
+mod program;
+mod run;
