@@ -50,7 +50,7 @@ pub mod __private {
     pub use crate::order::compared::Compared;
     pub use crate::order::compound::write_option;
     pub use crate::order::record::{
-        Field, PushRecord, Record, Records, check_records, compare_refs, push_owned, push_ref,
+        PushRecord, Record, Records, assert_supported, check_records, compare_refs, push_owned, push_ref,
         rank_among,
     };
     pub use crate::order::shape::Shape;

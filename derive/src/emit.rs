@@ -244,6 +244,18 @@ pub fn emit(model: &Model) -> TokenStream {
     generics
         .type_params_mut()
         .for_each(|param| param.bounds.push(parse_quote!(::colmerge::ColumnData)));
+    // With these bounds the impls compile whatever the fields are, so that an unsupported one gets
+    // the single error of its assertion. `for` stops the compiler from refusing a bound that is false.
+    let declared = generics.clone();
+    for stored in model.fields().map(Field::stored) {
+        let bound = parse_quote!(for<'__any> #stored: ::colmerge::ColumnData);
+        generics.make_where_clause().predicates.push(bound);
+    }
+    let assertions = model.fields().map(|field| {
+        let stored = field.stored();
+        quote!(__p::assert_supported::<#stored>();)
+    });
+    let (declared_params, _, declared_bounds) = declared.split_for_impl();
     let mut ref_generics = generics.clone();
     if model.fields().next().is_some() {
         ref_generics.params.insert(0, parse_quote!('__a));
@@ -274,6 +286,8 @@ pub fn emit(model: &Model) -> TokenStream {
             use ::colmerge::__private as __p;
             use ::core::option::Option::{None as __None, Some as __Some};
             #items
+
+            fn __assert_fields #declared_params () #declared_bounds { #(#assertions)* }
 
             impl #params __p::Record for #own #bounds {
                 type Fields = #stored;

@@ -149,7 +149,7 @@ impl Field<'_> {
     /// The type in the columns.
     pub fn stored(&self) -> TokenStream {
         let ty = self.conversion.as_ref().map_or(&self.syntax.ty, |conversion| &conversion.stored);
-        quote_spanned!(ty.span()=> ::colmerge::__private::Field<#ty>)
+        quote!(#ty)
     }
 
     /// A reference to the stored value, given the binding as a reference to the field.

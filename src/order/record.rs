@@ -49,8 +49,8 @@ pub fn push_owned<T: Columnar>(container: &mut ContainerOf<T>, item: &T) {
     container.push(item);
 }
 
-/// `T` itself. Naming a field's type this way makes an unsupported one a single, clear error.
-pub type Field<T> = <T as Supported>::Same;
+/// Makes a field of an unsupported type one clear error.
+pub fn assert_supported<T: Supported>() {}
 
 #[diagnostic::on_unimplemented(
     message = "colmerge cannot store a field of type `{Self}`",
@@ -59,14 +59,10 @@ pub type Field<T> = <T as Supported>::Same;
     note = "if not, write `#[colmerge(as = u32)]` on the field, with a type that it converts to in order",
     note = "for a float, use `colmerge::F64` or `colmerge::F32`"
 )]
-pub trait Supported {
-    type Same: ColumnData;
-}
+pub trait Supported {}
 
 #[diagnostic::do_not_recommend]
-impl<T: ColumnData> Supported for T {
-    type Same = T;
-}
+impl<T: ColumnData> Supported for T {}
 
 /// How many of an enum's discriminants are less than the one at `index`.
 pub const fn rank_among(discriminants: &[i128], index: usize) -> usize {
