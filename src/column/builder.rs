@@ -43,6 +43,11 @@ impl<T: Columnar> ColumnBuilder<T> {
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn has_full_column(&self) -> bool {
+        !self.ready.is_empty()
+    }
+
     #[cold]
     fn ship_full(&mut self) {
         // More is likely to follow, so the next column starts at full size.

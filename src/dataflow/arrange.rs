@@ -1,5 +1,7 @@
 //! Into arrangements and out of them.
 
+use std::collections::VecDeque;
+
 use columnar::primitive::Empties;
 use columnar::{Len, Ref};
 use differential_dataflow::columnar::layout::Coltainer;
@@ -11,7 +13,8 @@ use differential_dataflow::trace::wrappers::frontier::TraceFrontier;
 use differential_dataflow::trace::{BatchCursor, Cursor, Navigable, TraceReader};
 use timely::progress::timestamp::Refines;
 
-use super::{ColumnCollection, Writer, build, exchange_by_key};
+use super::unfold::unfold;
+use super::{ColumnCollection, Writer, exchange_by_key};
 use crate::batcher::ValBatcher;
 use crate::column::Column;
 use crate::order::{ColumnData, ColumnDiff, ColumnTime};
@@ -138,11 +141,17 @@ pub(super) fn flatten<'scope, Tr: ColumnTrace, D: ColumnData>(
     arranged: Arranged<'scope, Tr>,
     mut write: impl for<'a> FnMut(Ref<'a, Tr::Key>, Ref<'a, Tr::Val>, &mut Writer<D>) + 'static,
 ) -> ColumnCollection<'scope, Tr::Time, D, Tr::Diff> {
-    build(arranged.stream, "AsColumns", move |spans, output| {
-        for batch in spans.iter().filter_map(|span| span.inner.as_ref()) {
-            let mut cursor = batch.cursor();
+    let prepare = |batches: Vec<Tr::Batch>, _: Option<&_>| {
+        (!batches.is_empty())
+            .then(|| VecDeque::from_iter(batches.into_iter().map(|batch| (batch.cursor(), batch))))
+    };
+    unfold(arranged.stream, "AsColumns", prepare, move |batches, output| {
+        while let Some((cursor, batch)) = batches.front_mut() {
             while let Some(key) = cursor.get_key(batch) {
                 while let Some(val) = cursor.get_val(batch) {
+                    if output.has_full_column() {
+                        return true;
+                    }
                     cursor.map_times(batch, |time, diff| {
                         let (time, diff) =
                             (Tr::Cursor::owned_time(time), Tr::Cursor::owned_diff(diff));
@@ -152,7 +161,9 @@ pub(super) fn flatten<'scope, Tr: ColumnTrace, D: ColumnData>(
                 }
                 cursor.step_key(batch);
             }
+            batches.pop_front();
         }
+        false
     })
 }
 

@@ -6,18 +6,35 @@ use differential_dataflow::trace::{Cursor, Navigable};
 use super::ColumnTrace;
 use crate::order::ColumnData;
 
-/// A cursor into each batch. Unlike DD's `CursorList`, it does not keep them merged as it seeks.
-pub(super) struct Lookup<'a, Tr: ColumnTrace>(Vec<(Tr::Cursor, &'a Tr::Batch)>);
+/// Batches, and a cursor into each.
+pub(super) struct Batches<Tr: ColumnTrace>(Vec<Tr::Cursor>, Vec<Tr::Batch>);
 
-impl<'a, Tr: ColumnTrace> Lookup<'a, Tr> {
-    pub fn new(batches: &'a [Tr::Batch]) -> Self {
-        Self(batches.iter().map(|batch| (batch.cursor(), batch)).collect())
+impl<Tr: ColumnTrace> Batches<Tr> {
+    pub fn new(batches: Vec<Tr::Batch>) -> Self {
+        Self(batches.iter().map(Navigable::cursor).collect(), batches)
     }
 
+    /// Goes on from where the last lookup stopped.
+    pub fn lookup(&mut self) -> Lookup<'_, Tr> {
+        Lookup { cursors: &mut self.0, batches: &self.1 }
+    }
+}
+
+/// Unlike DD's `CursorList`, this does not keep its cursors merged as it seeks.
+pub(super) struct Lookup<'a, Tr: ColumnTrace> {
+    cursors: &'a mut [Tr::Cursor],
+    batches: &'a [Tr::Batch],
+}
+
+impl<'a, Tr: ColumnTrace> Lookup<'a, Tr> {
     /// The least key that no visit has passed.
     #[inline]
     pub fn next_key(&self) -> Option<Ref<'a, Tr::Key>> {
-        let keys = self.0.iter().filter_map(|(cursor, batch)| cursor.get_key(batch));
+        let keys = self
+            .cursors
+            .iter()
+            .zip(self.batches)
+            .filter_map(|(cursor, batch)| cursor.get_key(batch));
         keys.min_by(|left, right| Tr::Key::compare(*left, *right))
     }
 
@@ -28,7 +45,7 @@ impl<'a, Tr: ColumnTrace> Lookup<'a, Tr> {
         key: Ref<'a, Tr::Key>,
         mut logic: impl FnMut(Ref<'a, Tr::Val>, Tr::Time, Tr::Diff),
     ) {
-        for (cursor, batch) in &mut self.0 {
+        for (cursor, batch) in self.cursors.iter_mut().zip(self.batches) {
             let order = |cursor: &Tr::Cursor| {
                 cursor.get_key(batch).map(|found| Tr::Key::compare(found, key))
             };

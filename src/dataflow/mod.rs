@@ -18,6 +18,7 @@ mod linear;
 mod lookup;
 mod reduce;
 mod total;
+mod unfold;
 
 pub use arrange::{ColumnArranged, ColumnKey, ColumnTrace, IntoArranged, IntoArrangedKeys};
 pub use exchange::{ByKey, exchange_by_key};

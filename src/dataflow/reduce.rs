@@ -14,7 +14,7 @@ use differential_dataflow::trace::{Builder, Cursor, Description, Navigable, Span
 use timely::PartialOrder;
 use timely::progress::{Antichain, Timestamp};
 
-use super::lookup::Lookup;
+use super::lookup::Batches;
 use super::{ColumnArranged, ColumnTrace};
 use crate::order::{ColumnData, ColumnDiff};
 use crate::trace::{ValBatch, ValBuilder, ValSpine};
@@ -114,10 +114,11 @@ where
             return (produced, deferred);
         }
 
-        let (mut new_input, mut old_input) =
-            (Lookup::<Tr>::new(&new_input), Lookup::<Tr>::new(&old_input));
+        let [mut new_input, mut old_input] = [new_input, old_input].map(Batches::<Tr>::new);
         let mut old_output =
-            Lookup::<TraceAgent<ValSpine<Tr::Key, V, Tr::Time, R>>>::new(&old_output);
+            Batches::<TraceAgent<ValSpine<Tr::Key, V, Tr::Time, R>>>::new(old_output);
+        let (mut new_input, mut old_input, mut old_output) =
+            (new_input.lookup(), old_input.lookup(), old_output.lookup());
         let (mut logic, mut builder) =
             (self.logic.borrow_mut(), ValBuilder::<Tr::Key, V, Tr::Time, R>::default());
         let (mut input, mut change) = (Vec::new(), Vec::new());

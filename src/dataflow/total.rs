@@ -6,12 +6,11 @@ use columnar::Ref;
 use differential_dataflow::consolidation::consolidate;
 use differential_dataflow::difference::{IsZero, Semigroup};
 use differential_dataflow::operators::arrange::Arranged;
-use timely::dataflow::channels::pact::Pipeline;
-use timely::dataflow::operators::{CapabilitySet, Operator};
 use timely::order::TotalOrder;
 use timely::progress::{Antichain, Timestamp};
 
-use super::lookup::Lookup;
+use super::lookup::Batches;
+use super::unfold::unfold;
 use super::{ColumnCollection, ColumnTrace};
 use crate::column::ColumnBuilder;
 use crate::order::ColumnData;
@@ -31,51 +30,36 @@ pub(super) fn changes<'scope, Tr: ColumnTrace<Time: TotalOrder>, D: ColumnData>(
     let Arranged { stream, mut trace } = arranged;
     // The end of the batches that have been counted.
     let mut counted = Antichain::from_elem(Tr::Time::minimum());
-    ColumnCollection::new(stream.unary_frontier::<ColumnBuilder<_>, _, _, _>(
-        Pipeline,
-        name,
-        |_, _| {
-            move |(input, _), output| {
-                let (earlier, mut capabilities, mut batches) =
-                    (counted.clone(), CapabilitySet::new(), Vec::new());
-                input.for_each(|stamp, spans| {
-                    stamp
-                        .retain_stamp(0)
-                        .iter()
-                        .for_each(|capability| capabilities.insert(capability.clone()));
-                    for span in spans.drain(..) {
-                        counted.clone_from(span.upper());
-                        batches.extend(span.inner);
-                    }
-                });
-
-                if !batches.is_empty() {
-                    let history =
-                        trace.batches_through(earlier.borrow()).expect("compaction is held back");
-                    let (mut new, mut old) =
-                        (Lookup::<Tr>::new(&batches), Lookup::<Tr>::new(&history));
-                    let (mut session, mut updates) =
-                        (output.session_with_builder(&capabilities), Vec::new());
-                    while let Some(key) = new.next_key() {
-                        let mut count = None;
-                        old.visit(key, |_, _, diff| count = sum(diff, count.as_ref()));
-                        new.visit(key, |_, time, diff| updates.push((time, diff)));
-                        consolidate(&mut updates);
-                        for (time, diff) in updates.drain(..) {
-                            let next = sum(diff, count.as_ref());
-                            logic(key, &time, [count.as_ref(), next.as_ref()], session.builder());
-                            count = next;
-                        }
-                        session.extract_and_send();
-                    }
-                }
-
-                trace.advance_upper(&mut counted);
-                trace.set_logical_compaction(counted.borrow());
-                trace.set_physical_compaction(counted.borrow());
+    let prepare = move |batches: Vec<Tr::Batch>, upper: Option<&Antichain<Tr::Time>>| {
+        let work = (!batches.is_empty()).then(|| {
+            let history = trace.batches_through(counted.borrow()).expect("compaction is held back");
+            [batches, history].map(Batches::<Tr>::new)
+        });
+        upper.into_iter().for_each(|upper| counted.clone_from(upper));
+        trace.advance_upper(&mut counted);
+        trace.set_logical_compaction(counted.borrow());
+        trace.set_physical_compaction(counted.borrow());
+        work
+    };
+    let mut updates = Vec::new();
+    unfold(stream, name, prepare, move |[new, old], output| {
+        let (mut new, mut old) = (new.lookup(), old.lookup());
+        while let Some(key) = new.next_key() {
+            if output.has_full_column() {
+                return true;
             }
-        },
-    ))
+            let mut count = None;
+            old.visit(key, |_, _, diff| count = sum(diff, count.as_ref()));
+            new.visit(key, |_, time, diff| updates.push((time, diff)));
+            consolidate(&mut updates);
+            for (time, diff) in updates.drain(..) {
+                let next = sum(diff, count.as_ref());
+                logic(key, &time, [count.as_ref(), next.as_ref()], output);
+                count = next;
+            }
+        }
+        false
+    })
 }
 
 #[inline]
