@@ -1,4 +1,14 @@
-//! Sorts, consolidates, merges and indexes differential dataflow's updates in columns.
+//! Sorts, consolidates, merges and indexes differential dataflow's (DD's) updates in columns.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | run a stretch of a program in columns | [`ColumnCollection`], through the [`prelude`] |
+//! | make one arrangement | [`ValBatcher`] and [`ValSpine`] |
+//! | keep DD's trace, and swap only the batcher | [`StockValBatcher`] |
+//! | use your own types, or a schema known at run time | [`data`], [`Row`] |
+//! | hold more than fits in memory | [`context::set_process_budget`] |
+//!
+//! The manual is in the `docs` folder of the source.
 
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("colmerge needs a 64-bit target");
@@ -43,18 +53,29 @@ pub mod prelude {
     };
 }
 
-/// What the macros expand to. It may change in any release.
+/// What the macros expand to, and the benchmarks reach for. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::kernel::radix::Radix;
     pub use crate::order::check::Checked;
     pub use crate::order::compared::Compared;
     pub use crate::order::compound::write_option;
     pub use crate::order::record::{
         PushRecord, Record, Records, assert_supported, check_records, compare_refs, push_owned,
-        push_ref, rank_among,
+        push_ref, rank_among, write_records,
     };
     pub use crate::order::shape::Shape;
     pub use crate::order::view::View;
-    pub use crate::order::{Sink, Source};
+    pub use crate::order::{ColumnSink, Sink, Source};
     pub use colmerge_derive::ColumnData;
 }
+
+/// Makes a test of every sample in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/architecture.md")]
+#[doc = include_str!("../docs/memory.md")]
+#[doc = include_str!("../docs/migrating.md")]
+#[doc = include_str!("../docs/processes.md")]
+#[doc = include_str!("../docs/types.md")]
+struct Manual;

@@ -13,8 +13,10 @@ pub enum Role {
     Ours,
     /// The ratio is that of the best of these.
     Peer,
-    /// Shown for comparison: a limit, or colmerge given other input.
+    /// Shown for comparison.
     Extra,
+    /// A plain copy of the bytes, which nothing can beat by much.
+    Limit,
 }
 
 /// One turn of a contestant.
@@ -41,6 +43,8 @@ impl<'a> Contestant<'a> {
 
 /// Runs `work`, and returns its result and the nanoseconds it took for each of `units`.
 pub fn timed<T>(units: usize, work: impl FnOnce() -> T) -> (T, f64) {
+    // glibc tidies up small freed blocks at the next large request. Those are the set-up's.
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(64 << 10)));
     let start = Instant::now();
     let result = std::hint::black_box(work());
     (result, start.elapsed().as_nanos() as f64 / units as f64)
@@ -51,13 +55,27 @@ struct Row {
     medians: Vec<(&'static str, f64)>,
     ours: Option<f64>,
     ratio: Option<f64>,
+    /// Ours over the limit.
+    copies: Option<f64>,
 }
 
 struct Section {
+    /// What the chart calls these rows, if it shows them.
+    topic: Option<&'static str>,
     unit: &'static str,
     /// The bytes of a unit, where throughput is to be shown.
     unit_bytes: Option<f64>,
     rows: Vec<Row>,
+}
+
+impl Section {
+    fn ratios(&self) -> Vec<f64> {
+        self.rows.iter().filter_map(|row| row.ratio).collect()
+    }
+}
+
+pub fn geometric_mean(ratios: &[f64]) -> f64 {
+    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
 }
 
 pub struct Report<'a> {
@@ -73,16 +91,29 @@ impl<'a> Report<'a> {
 
     /// Starts a table.
     pub fn section(&mut self, unit: &'static str) {
-        self.sections.push(Section { unit, unit_bytes: None, rows: Vec::new() });
+        self.sections.push(Section { topic: None, unit, unit_bytes: None, rows: Vec::new() });
     }
 
     /// Starts a table of nanoseconds an update that also shows GiB/s, at 32 bytes an update.
     pub fn throughput_section(&mut self) {
         self.sections.push(Section {
+            topic: None,
             unit: "ns an update",
             unit_bytes: Some(32.0),
             rows: Vec::new(),
         });
+    }
+
+    /// Puts the rows of the current table in the chart, under `topic`.
+    pub fn chart_as(&mut self, topic: &'static str) {
+        self.sections.last_mut().expect("a suite starts a section first").topic = Some(topic);
+    }
+
+    /// The ratios of each charted table.
+    pub fn ratios(&self) -> impl Iterator<Item = (&'static str, Vec<f64>)> {
+        let charted =
+            self.sections.iter().filter_map(|section| Some((section.topic?, section.ratios())));
+        charted.filter(|(_, ratios)| !ratios.is_empty())
     }
 
     /// Whether a row is to be run, so that its input is worth making.
@@ -138,13 +169,14 @@ impl<'a> Report<'a> {
         };
         let ours = best(Role::Ours);
         let ratio = best(Role::Peer).zip(ours).map(|(peer, ours)| peer / ours);
+        let copies = ours.zip(best(Role::Limit)).map(|(ours, limit)| ours / limit);
         eprintln!(
             "{}: {label}: {}",
             self.suite,
             ratio.map_or("done".into(), |ratio| format!("{ratio:.2}x"))
         );
         let section = self.sections.last_mut().expect("a suite starts a section first");
-        section.rows.push(Row { label: label.into(), medians, ours, ratio });
+        section.rows.push(Row { label: label.into(), medians, ours, ratio, copies });
     }
 }
 
@@ -172,10 +204,12 @@ impl fmt::Display for Section {
             }
         }
         let throughput = self.unit_bytes.map(|_| "our GiB/s");
+        let copies = self.rows.iter().any(|row| row.copies.is_some()).then_some("ours / copy");
+        let ratio = (!self.ratios().is_empty()).then_some("ratio");
         let mut table = Table::new();
         table.load_style(presets::ASCII_MARKDOWN);
         table.set_header(
-            ["input"].into_iter().chain(names.clone()).chain(throughput).chain(["ratio"]),
+            ["input"].into_iter().chain(names.clone()).chain(throughput).chain(copies).chain(ratio),
         );
         let show =
             |figure: Option<f64>| figure.map_or(String::new(), |figure| format!("{figure:.1}"));
@@ -188,7 +222,10 @@ impl fmt::Display for Section {
                 self.unit_bytes
                     .map(|bytes| show(row.ours.map(|ns| bytes / ns * 1e9 / 2f64.powi(30)))),
             );
-            cells.push(row.ratio.map_or(String::new(), |ratio| format!("{ratio:.2}x")));
+            cells.extend(copies.map(|_| show(row.copies)));
+            cells.extend(
+                ratio.map(|_| row.ratio.map_or(String::new(), |ratio| format!("{ratio:.2}x"))),
+            );
             table.add_row(cells);
         }
         table
@@ -197,10 +234,9 @@ impl fmt::Display for Section {
             .for_each(|column| column.set_cell_alignment(CellAlignment::Right));
         writeln!(formatter, "{table}")?;
 
-        let ratios: Vec<_> = self.rows.iter().filter_map(|row| row.ratio).collect();
+        let ratios = self.ratios();
         if let Some(worst) = ratios.iter().copied().reduce(f64::min) {
-            let mean =
-                (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
+            let mean = geometric_mean(&ratios);
             writeln!(
                 formatter,
                 "\nOver the best peer: geometric mean {mean:.2}x, worst row {worst:.2}x."

@@ -1,11 +1,13 @@
 //! colmerge's benchmarks. See `docs/performance.md` for the method.
 
+use std::error::Error;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, ValueEnum};
 
 mod allocator;
+mod chart;
 mod harness;
 mod inputs;
 mod peers;
@@ -23,6 +25,8 @@ enum Suite {
     Window,
     Memory,
     Programs,
+    Sort,
+    Spill,
 }
 
 /// Runs colmerge beside its peers, checks every answer, and prints one table for each suite.
@@ -43,13 +47,25 @@ struct Options {
     /// The folder of the files that `real` reads.
     #[arg(long, required_if_eq("suites", "real"))]
     data: Option<PathBuf>,
+    /// Where `spill` keeps its files, which take up to 10 GiB. It should not be a tmpfs.
+    #[arg(long, default_value = "target")]
+    spill_dir: PathBuf,
+    /// Draw every row's ratio in this SVG file.
+    #[arg(long)]
+    chart: Option<PathBuf>,
 }
 
 fn main() -> ExitCode {
-    let options = Options::parse();
+    let Err(error) = run(&Options::parse()) else { return ExitCode::SUCCESS };
+    eprintln!("error: {error}");
+    ExitCode::FAILURE
+}
+
+fn run(options: &Options) -> Result<(), Box<dyn Error>> {
+    let mut ratios = Vec::new();
     for suite in &options.suites {
         let name = suite.to_possible_value().expect("no suite is hidden");
-        let mut report = harness::Report::new(name.get_name(), &options);
+        let mut report = harness::Report::new(name.get_name(), options);
         match suite {
             Suite::BatchInt => suites::batch::integers(&mut report),
             Suite::BatchText => suites::batch::text(&mut report),
@@ -60,15 +76,14 @@ fn main() -> ExitCode {
             Suite::Window => suites::window::run(&mut report),
             Suite::Memory => suites::memory::run(&mut report),
             Suite::Programs => suites::programs::run(&mut report),
+            Suite::Sort => suites::sort::run(&mut report),
+            Suite::Spill => suites::spill::run(&mut report, &options.spill_dir),
             Suite::Real => {
-                let folder = options.data.as_ref().expect("clap requires it");
-                if let Err(error) = suites::real::run(&mut report, folder) {
-                    eprintln!("error: {error}");
-                    return ExitCode::FAILURE;
-                }
+                suites::real::run(&mut report, options.data.as_ref().expect("clap requires it"))?
             }
         }
         println!("{report}");
+        ratios.extend(report.ratios());
     }
-    ExitCode::SUCCESS
+    options.chart.as_ref().map_or(Ok(()), |path| chart::draw(path, &ratios))
 }

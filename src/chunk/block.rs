@@ -3,10 +3,10 @@
 use std::ops::{Deref, DerefMut, Range};
 
 use super::schema::Schema;
-use super::sort::Sorter;
+use super::sort::{Sorted, Sorter};
 use super::table::Table;
 use super::{Chunk, thaw};
-use crate::kernel::lanes;
+use crate::kernel::{lanes, scratch};
 use crate::memory::Pooled;
 
 pub(crate) struct Block(Pooled<Table>);
@@ -24,31 +24,50 @@ impl Block {
         thaw::thaw(chunk, rows, self);
     }
 
-    /// Sorts the rows from `first` on, sums those that are equal, and drops zeros.
-    ///
-    /// `nonzero` promises that no diff is zero before summing.
-    pub fn consolidate_from(&mut self, first: usize, nonzero: bool) {
+    /// Sorts the rows from `first` on, sums those that are equal, and drops zero sums.
+    pub fn consolidate_from(&mut self, first: usize) {
         let (schema, table) = (self.schema, &mut *self.0);
         if table.len() <= first + 1 {
-            let kept =
-                if table.len() > first { (schema.sum)(table, &mut [first as u32]) } else { 0 };
-            return table.truncate(first + kept);
+            return;
         }
         let mut sorter = Pooled::<Sorter>::take();
-        let any_tied = sorter.sort(table, first);
-        let (order, spare) = sorter.order_and_spare();
-        let is_constant = |lane| lanes::is_constant(&table.lane(lane)[first..]);
-        let kept = if any_tied {
-            (schema.sum)(table, order)
-        } else if nonzero {
-            order.len()
-        } else if (schema.first_diff..schema.lanes.len()).all(is_constant) {
-            // The same diff throughout is zero for every row or for none.
-            (schema.sum)(table, &mut order[..1]) * order.len()
-        } else {
-            (schema.sum)(table, order)
-        };
-        table.permute_from(first, &order[..kept], spare);
+        sorter.sort(table, first);
+        let Sorter { sorted: Sorted { order, words, fields }, spare, places, .. } = &mut *sorter;
+        if order.tied.contains(&1) {
+            let ties = lanes::select(&order.tied, places);
+            let kept = &mut order.tied[..];
+            kept.fill(1);
+            (schema.sum)(table, &order.rows, ties, kept);
+            let kept = lanes::select(kept, places);
+            lanes::retain(&mut order.rows, kept);
+            order.rows.truncate(kept.len());
+            if !fields.is_empty() {
+                lanes::retain(words, kept);
+            }
+        }
+
+        let rows = &order.rows[..];
+        if !lanes::is_sequence(rows, first as u32) {
+            let (spare, mut fields) = (scratch(spare, rows.len()), fields.iter().peekable());
+            for lane in (0..schema.first_diff)
+                .map(|position| schema.sort_lane(position))
+                .chain(schema.first_diff..schema.lanes.len())
+            {
+                let cells = table.lane_and_heap(lane).0;
+                match fields.next_if(|(unpacked, _)| *unpacked == lane) {
+                    Some((_, field)) if field.mask == 0 => {}
+                    Some((_, field)) => {
+                        lanes::read_field(&words[..rows.len()], &mut cells[first..], *field)
+                    }
+                    None if lanes::is_constant(&cells[first..]) => {}
+                    None => {
+                        lanes::gather(cells, rows, spare);
+                        cells[first..][..rows.len()].copy_from_slice(spare);
+                    }
+                }
+            }
+        }
+        table.truncate(first + rows.len());
     }
 }
 

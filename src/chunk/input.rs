@@ -1,10 +1,11 @@
 //! The containers that updates arrive in.
 
+use columnar::bytes::indexed;
 use columnar::{Index, Len};
 
-use super::Stage;
+use super::{Stage, stage_bytes};
 use crate::column::Column;
-use crate::order::{ColumnData, ColumnTime};
+use crate::order::{ColumnData, ColumnDiff, ColumnTime};
 
 /// A container of `((key, val), time, diff)` updates: a `Vec` or a [`Column`].
 pub trait Updates<U>: Default + 'static {
@@ -22,11 +23,14 @@ pub trait Updates<U>: Default + 'static {
     fn clear(&mut self);
 }
 
-impl<D: ColumnData, T: ColumnTime, R: ColumnData> Updates<(D, T, R)> for Vec<(D, T, R)> {
+impl<D: ColumnData, T: ColumnTime, R: ColumnDiff> Updates<(D, T, R)> for Vec<(D, T, R)> {
     type Time = T;
 
     fn copy_to(&self, start: usize, stage: &mut Stage) -> usize {
-        stage.extend::<(D, T, R), _>(self[start..].iter(), |update, sink| update.write(sink))
+        stage.block().extend::<(D, T, R), _>(self[start..].iter(), stage_bytes(), |update, sink| {
+            update.write(sink);
+            !update.2.is_zero()
+        })
     }
 
     fn join_times(&self, time: T) -> T {
@@ -42,13 +46,26 @@ impl<D: ColumnData, T: ColumnTime, R: ColumnData> Updates<(D, T, R)> for Vec<(D,
     }
 }
 
-impl<D: ColumnData, T: ColumnTime, R: ColumnData> Updates<(D, T, R)> for Column<(D, T, R)> {
+impl<D: ColumnData, T: ColumnTime, R: ColumnDiff> Updates<(D, T, R)> for Column<(D, T, R)> {
     type Time = T;
 
     fn copy_to(&self, start: usize, stage: &mut Stage) -> usize {
-        let updates = self.borrow();
-        stage.extend::<(D, T, R), _>(start..updates.len(), |row, sink| {
+        let (updates, table) = (self.borrow(), stage.block());
+        let text = if const { <(D, T, R)>::SHAPE.survey().variable } {
+            indexed::length_in_bytes(&updates)
+        } else {
+            0
+        };
+        let room = table.room(stage_bytes(), table.schema.row_bytes().max(text / updates.len()));
+        let rows = start..updates.len().min(start + room);
+        let is_zero = |row| R::into_owned(updates.2.get(row)).is_zero();
+        if !rows.clone().fold(false, |any, row| any | is_zero(row)) {
+            table.extend_columns::<(D, T, R)>(updates, rows.clone(), room);
+            return rows.len();
+        }
+        table.extend::<(D, T, R), _>(rows, stage_bytes(), |row, sink| {
             <(D, T, R)>::write_ref(updates.get(row), sink);
+            !is_zero(row)
         })
     }
 

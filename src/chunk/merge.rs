@@ -136,7 +136,7 @@ impl Merge {
             match self.step(block_bytes(), writer.block()) {
                 Piece::Chunk(chunk) => writer.push(chunk),
                 Piece::Rows { sorted: true, .. } => {}
-                Piece::Rows { first, .. } => writer.block().consolidate_from(first, true),
+                Piece::Rows { first, .. } => writer.block().consolidate_from(first),
             }
             writer.settle();
         }
@@ -156,7 +156,7 @@ impl Merge {
 
     /// Takes from the source with the least head, if a chunk or a long run of it precedes all else.
     fn take_run(&mut self, bytes: usize, block: &mut Block) -> Option<Piece> {
-        let is_long = |source: &Source| source.rows >= RUN_ROWS_MIN || !is_small(source.head());
+        let is_long = |source: &Source| source.rows >= RUN_ROWS_MIN || !is_small(source.head(), 0);
         if self.mid_group || !self.sources.iter().any(is_long) {
             return None;
         }

@@ -21,6 +21,7 @@ mod stage;
 mod sum;
 mod table;
 mod thaw;
+mod transfer;
 mod verify;
 mod words;
 mod writer;

@@ -7,7 +7,7 @@ use super::input::Updates;
 use super::merge::Merge;
 use super::schema::Schema;
 use super::stage::Stage;
-use super::table::RowSink;
+use super::transfer::RowSink;
 use super::{Chunk, Footprint, Layout, RowAt, precedes};
 use crate::kernel::gallop::bisect;
 use crate::order::shape::Kind;

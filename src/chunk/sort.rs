@@ -1,180 +1,268 @@
-//! Sorts a table's row numbers: by words first, and then each group that ties by further words.
+//! Sorts a table's row numbers: by words first, and then the rows that tie by further words.
 
 use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::table::Table;
-use super::words::{self, Depth, Rows};
-use crate::kernel::radix::{COMPARISON_SORT_MAX, Radix};
-use crate::kernel::{bit_width, lanes, scratch};
+use super::words::{self, Coverage, Depth, Rows, Source};
+use crate::kernel::lanes::{self, Field};
+use crate::kernel::radix::Radix;
+use crate::kernel::{bit_width, scratch};
 use crate::memory::{Reusable, context};
-
-/// Set on a row number in sorted order whose key, value and time equal those of the one before.
-pub(super) const TIED: u32 = 1 << 31;
 
 /// Up to this many rows are compared directly, as building their words would cost more.
 const INSERTION_SORT_MAX: usize = 5;
 
+/// Groups of tied rows that are of these sizes get their next words all together. A pair is quicker
+/// to compare, and a larger group pays for words of its own.
+const BATCHED_GROUPS: Range<usize> = 3..48;
+
+/// Row numbers, and for each a 1 if it equals the one before.
+#[derive(Default)]
+pub(super) struct Order {
+    pub rows: Vec<u32>,
+    pub tied: Vec<u8>,
+}
+
+impl Order {
+    fn heap_bytes(&self) -> usize {
+        4 * self.rows.capacity() + self.tied.capacity()
+    }
+}
+
+/// What a sort found.
+#[derive(Default)]
+pub(super) struct Sorted {
+    pub order: Order,
+    /// A word for each place in the order, and the lanes that can be read back from those.
+    pub words: Vec<u64>,
+    pub fields: Vec<(usize, Field)>,
+}
+
+/// Small groups of tied rows, taken out of an order to be sorted together.
+#[derive(Default)]
+struct Batch {
+    order: Order,
+    places: Vec<u32>,
+}
+
 /// The buffers of a sort.
 #[derive(Default)]
 pub(super) struct Sorter {
-    words: Vec<u64>,
+    pub sorted: Sorted,
+    /// Free for other uses between sorts.
+    pub spare: Vec<u64>,
+    pub places: Vec<u32>,
     cells: [Vec<u64>; 2],
-    order: Vec<u32>,
     radix: Radix,
-    /// Ranges of the order that are still to be sorted, and how far their rows are equal.
+    /// Ranges of an order that are still to be sorted, and how far their rows are equal.
     groups: Vec<(Range<usize>, Depth)>,
-    any_tied: bool,
+    batches: Vec<Batch>,
+    /// The first row being sorted, and how many lanes it takes to reach the last that varies.
+    first: usize,
+    deciding_lanes: Option<usize>,
 }
 
 impl Reusable for Sorter {
     fn heap_bytes(&self) -> usize {
-        let groups = self.groups.capacity() * size_of::<(Range<usize>, Depth)>();
-        let words = self.words.capacity() + self.cells[0].capacity() + self.cells[1].capacity();
-        8 * words + 4 * self.order.capacity() + self.radix.heap_bytes() + groups
+        let words = [&self.sorted.words, &self.spare, &self.cells[0], &self.cells[1]];
+        let batches =
+            self.batches.iter().map(|batch| batch.order.heap_bytes() + 4 * batch.places.capacity());
+        8 * words.into_iter().map(Vec::capacity).sum::<usize>()
+            + batches.sum::<usize>()
+            + self.sorted.order.heap_bytes()
+            + 4 * self.places.capacity()
+            + self.radix.heap_bytes()
+            + self.groups.capacity() * size_of::<(Range<usize>, Depth)>()
     }
 }
 
 impl Sorter {
-    /// Finds the order of the rows from `first` on, with its [`TIED`] rows marked. Returns whether
-    /// there are any.
-    pub fn sort(&mut self, table: &Table, first: usize) -> bool {
-        let mut order = std::mem::take(&mut self.order);
-        order.clear();
-        order.extend(first as u32..table.len() as u32);
-        self.any_tied = false;
+    /// Finds the order of the rows from `first` on.
+    pub fn sort(&mut self, table: &mut Table, first: usize) {
+        let mut order = std::mem::take(&mut self.sorted.order);
+        order.rows.clear();
+        order.rows.extend(first as u32..table.len() as u32);
+        order.tied.clear();
+        order.tied.resize(order.rows.len(), 0);
         self.groups.clear();
-        self.refine(table, &mut order, 0..table.len() - first, Depth::default());
-        let mut consecutive = true;
-        while let Some((group, depth)) = self.groups.pop() {
-            self.sort_group(table, &mut order, group, depth, std::mem::take(&mut consecutive));
+        self.sorted.fields.clear();
+        (self.first, self.deciding_lanes) = (first, None);
+        match order.rows.len() {
+            len @ ..=INSERTION_SORT_MAX => insertion_sort(table, &mut order, 0..len, 0),
+            _ => self.sort_all(table, &mut order, Depth::default(), Source::Table),
         }
-        self.order = order;
-        self.any_tied
+        self.sorted.order = order;
     }
 
-    /// The order last found, and a buffer that the sort is done with.
-    pub fn order_and_spare(&mut self) -> (&mut [u32], &mut Vec<u64>) {
-        (&mut self.order, &mut self.words)
-    }
-
-    /// Sorts a small group now, and queues a larger one.
-    #[inline]
-    fn refine(&mut self, table: &Table, order: &mut [u32], group: Range<usize>, depth: Depth) {
-        if group.len() <= INSERTION_SORT_MAX {
-            self.any_tied |= insertion_sort(table, &mut order[group], depth);
-        } else {
-            self.groups.push((group, depth));
+    fn sort_all(&mut self, table: &mut Table, order: &mut Order, depth: Depth, source: Source) {
+        let outer_groups = self.groups.len();
+        self.sort_group(table, order, 0..order.rows.len(), depth, source);
+        while self.groups.len() > outer_groups
+            && let Some((group, depth)) = self.groups.pop()
+        {
+            self.sort_group(table, order, group, depth, Source::Group);
         }
     }
 
     fn sort_group(
         &mut self,
-        table: &Table,
-        order: &mut [u32],
+        table: &mut Table,
+        order: &mut Order,
         group: Range<usize>,
         depth: Depth,
-        consecutive: bool,
+        source: Source,
     ) {
-        let (offset, len) = (group.start, group.len());
+        let len = group.len();
         context::count_rows(len);
-        let rows = Rows { table, numbers: &order[group.clone()], consecutive };
-        let built = words::build(rows, depth, scratch(&mut self.words, len), &mut self.cells);
-        let Some(coverage) = built else {
-            order[group][1..].iter_mut().for_each(|row| *row |= TIED);
-            self.any_tied = true;
-            return;
-        };
-        let lowest = coverage.lowest;
-        let sorted_to = self.radix.sort_leading(&mut self.words, len, lowest);
-        let mut buffer = std::mem::take(&mut self.words);
-        let words = &mut buffer[..len];
+        let (numbers, tied) = (&mut order.rows[group.clone()], &mut order.tied[group.clone()]);
+        let is_first = source == Source::Table;
+        let mut buffer =
+            std::mem::take(if is_first { &mut self.sorted.words } else { &mut self.spare });
+        let rows = Rows { table, numbers, tied, source };
+        let built = words::build(
+            rows,
+            depth,
+            scratch(&mut buffer, len),
+            &mut self.cells,
+            &mut self.sorted.fields,
+        );
 
-        let mut done = if sorted_to > lowest { 0 } else { len };
-        while let Some(descent) = lanes::first_descent(&words[done..]) {
-            let at = done + descent;
-            let is_tied = |word: &&u64| (*word ^ words[at]) >> sorted_to == 0;
-            let start = at - words[..at].iter().rev().take_while(is_tied).count();
-            done = at + words[at..].iter().take_while(is_tied).count();
-            if done - start <= COMPARISON_SORT_MAX {
-                words[start..done].sort_unstable();
-                continue;
+        let mut undecided = None;
+        if let Some(coverage) = built {
+            self.sort_words(&mut buffer, group.clone(), &coverage, source);
+            let row_mask = (1 << bit_width(table.len() as u64)) - 1;
+            if write_order(&buffer[..len], coverage.lowest, row_mask, numbers, tied) {
+                undecided = coverage.tied;
+            }
+        } else if source != Source::Groups {
+            tied[1..].fill(1);
+        }
+        *(if is_first { &mut self.sorted.words } else { &mut self.spare }) = buffer;
+        if let Some(depth) = undecided {
+            self.break_ties(table, order, group, depth);
+        }
+    }
+
+    fn sort_words(
+        &mut self,
+        words: &mut Vec<u64>,
+        group: Range<usize>,
+        coverage: &Coverage,
+        source: Source,
+    ) {
+        let lowest = coverage.lowest;
+        self.radix.sort(words, group.len(), lowest, |start, crowd| {
+            if source == Source::Groups {
+                return crowd.sort_unstable();
             }
             // New words for these will have more bits to spend on what tells them apart. Until
-            // then, make neighbours differ so that the steps below leave them alone.
-            self.groups.push((offset + start..offset + done, coverage.shared));
-            for (word, index) in words[start..done].iter_mut().zip(0u64..) {
+            // then, make neighbours differ so that they are not taken for ties.
+            let start = group.start + start;
+            self.groups.push((start..start + crowd.len(), coverage.shared));
+            for (word, index) in crowd.iter_mut().zip(0u64..) {
                 *word = *word & !(1 << lowest) | (index & 1) << lowest;
+            }
+            if source == Source::Table {
+                self.sorted.fields.clear();
+            }
+        });
+    }
+
+    /// Orders the rows of `range` whose words tied partway through the lane at `depth`.
+    ///
+    /// Such rows are nearly always equal in the rest of that lane too, as when a key repeats, and
+    /// checking so is quicker than sorting by it.
+    fn break_ties(
+        &mut self,
+        table: &mut Table,
+        order: &mut Order,
+        range: Range<usize>,
+        depth: Depth,
+    ) {
+        let (schema, next) = (table.schema, Depth::whole(depth.lanes + 1));
+        let varies = |&position: &usize| {
+            !lanes::is_constant(&table.lane(schema.sort_lane(position))[self.first..])
+        };
+        let deciding_lanes = *self
+            .deciding_lanes
+            .get_or_insert_with(|| (0..schema.first_diff).rfind(varies).map_or(0, |last| last + 1));
+        let mut batch = self.batches.pop().unwrap_or_default();
+        batch.places.clear();
+
+        let mut end = range.start;
+        while let Some(skipped) = lanes::position_of(1, &order.tied[end..range.end]) {
+            let start = end + skipped - 1;
+            let rest = &order.tied[start + 1..range.end];
+            end = start + 1 + lanes::position_of(0, rest).unwrap_or(rest.len());
+            let is_equal =
+                table.unify(schema.sort_lane(depth.lanes), depth.bytes, &order.rows[start..end]);
+            let depth = if is_equal { next } else { depth };
+            if depth.lanes >= deciding_lanes {
+                continue;
+            } else if is_equal && BATCHED_GROUPS.contains(&(end - start)) {
+                batch.places.extend(start as u32..end as u32);
+            } else if end - start <= INSERTION_SORT_MAX {
+                insertion_sort(table, order, start..end, depth.lanes);
+            } else {
+                self.groups.push((start..end, depth));
             }
         }
 
-        let row_mask = (1 << bit_width(table.len() as u64)) - 1;
-        let tied_mark = if coverage.tied.is_none() { TIED } else { 0 };
-        let any_tied = write_order(words, lowest, row_mask, tied_mark, &mut order[group]);
-        match coverage.tied {
-            None => self.any_tied |= any_tied,
-            Some(depth) if any_tied => for_each_tie(words, lowest, |tie| {
-                self.refine(table, order, offset + tie.start..offset + tie.end, depth);
-            }),
-            Some(_) => {}
+        if !batch.places.is_empty() {
+            let Batch { order: taken, places } = &mut batch;
+            taken.rows.clear();
+            taken.rows.extend(places.iter().map(|&place| order.rows[place as usize]));
+            taken.tied.clear();
+            taken.tied.extend(places.iter().map(|&place| order.tied[place as usize]));
+            self.sort_all(table, taken, next, Source::Groups);
+            for ((&place, &row), &tied) in places.iter().zip(&taken.rows).zip(&taken.tied) {
+                (order.rows[place as usize], order.tied[place as usize]) = (row, tied);
+            }
         }
-        self.words = buffer;
-    }
-}
-
-/// Calls `visit` with each range of two or more words that are equal from bit `shift` up.
-#[inline(always)]
-fn for_each_tie(words: &[u64], shift: u32, mut visit: impl FnMut(Range<usize>)) {
-    let ties = |pair: &[u64]| (pair[0] ^ pair[1]) >> shift == 0;
-    let mut start = 0;
-    while let Some(skipped) = words[start..].windows(2).position(ties) {
-        start += skipped;
-        let end = start + 2 + words[start + 1..].windows(2).take_while(|pair| ties(pair)).count();
-        visit(start..end);
-        start = end;
+        self.batches.push(batch);
     }
 }
 
 vectorized! {
-    /// Copies the words' row numbers out, adding `mark` to each that ties with the one before.
-    /// Returns whether any does.
-    fn write_order(words: &[u64], shift: u32, row_mask: u64, mark: u32, order: &mut [u32]) -> bool {
-        order[0] = (words[0] & row_mask) as u32;
-        let mut ties = 0;
-        for ((row, later), earlier) in order[1..].iter_mut().zip(&words[1..]).zip(words) {
-            let tie = u32::from((earlier ^ later) >> shift == 0).wrapping_neg();
-            *row = (later & row_mask) as u32 | mark & tie;
-            ties |= tie;
+    /// Copies the words' row numbers out, and flags those that tie with the one before. Returns
+    /// whether any does.
+    fn write_order(words: &[u64], shift: u32, row_mask: u64, rows: &mut [u32], tied: &mut [u8]) -> bool {
+        for (row, word) in rows.iter_mut().zip(words) {
+            *row = (word & row_mask) as u32;
         }
-        ties != 0
+        let mut any = 0;
+        for ((tied, later), earlier) in tied[1..].iter_mut().zip(&words[1..]).zip(words) {
+            *tied = u8::from((earlier ^ later) >> shift == 0);
+            any |= *tied;
+        }
+        any != 0
     }
 }
 
-/// Sorts a few rows by comparing them, and marks the [`TIED`] ones. Returns whether there are any.
-fn insertion_sort(table: &Table, order: &mut [u32], depth: Depth) -> bool {
-    let schema = table.schema;
+/// Sorts a few rows that are equal in `equal_lanes` by comparing them.
+#[inline]
+fn insertion_sort(table: &Table, order: &mut Order, group: Range<usize>, equal_lanes: usize) {
+    let (schema, rows, tied) =
+        (table.schema, &mut order.rows[group.clone()], &mut order.tied[group]);
     let compare = |left: u32, right: u32| {
-        let (left, right) = ((left & !TIED) as usize, (right & !TIED) as usize);
-        (depth.lanes..schema.first_diff)
-            .map(|position| table.compare_lane(schema.sort_lane(position), left, right))
+        (equal_lanes..schema.first_diff)
+            .map(|position| {
+                table.compare_lane(schema.sort_lane(position), left as usize, right as usize)
+            })
             .find(|ordering| ordering.is_ne())
             .unwrap_or(Ordering::Equal)
     };
-    let mut any_tied = false;
-    for next in 1..order.len() {
-        let (mut row, mut place) = (order[next], next);
+    for next in 1..rows.len() {
+        let (row, mut place, mut ordering) = (rows[next], next, Ordering::Less);
         while place > 0 {
-            match compare(order[place - 1], row) {
-                Ordering::Greater => order[place] = order[place - 1],
-                Ordering::Less => break,
-                Ordering::Equal => {
-                    (row, any_tied) = (row | TIED, true);
-                    break;
-                }
+            ordering = compare(rows[place - 1], row);
+            if ordering.is_le() {
+                break;
             }
+            (rows[place], tied[place]) = (rows[place - 1], tied[place - 1]);
             place -= 1;
         }
-        order[place] = row;
+        (rows[place], tied[place]) = (row, u8::from(ordering.is_eq()));
     }
-    any_tied
 }

@@ -4,10 +4,8 @@ use super::block::Block;
 use super::freeze::freeze;
 use super::input::Updates;
 use super::schema::Schema;
-use super::table::RowSink;
 use super::{Chunk, Footprint, Layout, stage_bytes};
 use crate::memory::Reusable;
-use crate::order::ColumnData;
 
 /// Unsorted updates. It holds no memory while it is empty.
 pub struct Stage {
@@ -28,15 +26,6 @@ impl Stage {
     #[inline]
     pub(crate) fn is_full(&self) -> bool {
         self.block.as_ref().is_some_and(|block| block.weight() >= stage_bytes())
-    }
-
-    #[inline]
-    pub(super) fn extend<U: ColumnData, I: ExactSizeIterator>(
-        &mut self,
-        items: I,
-        write: impl Fn(I::Item, &mut RowSink),
-    ) -> usize {
-        self.block().extend::<U, I>(items, stage_bytes(), write)
     }
 
     /// Takes the updates of a container, and calls `empty` each time the stage fills.
@@ -60,7 +49,7 @@ impl Stage {
     pub(crate) fn sort(&mut self, layout: Layout, held: usize) -> Vec<Chunk> {
         let mut chain = Vec::new();
         if let Some(mut block) = self.block.take() {
-            block.consolidate_from(0, false);
+            block.consolidate_from(0);
             freeze(&block, layout, held, &mut chain);
         }
         chain

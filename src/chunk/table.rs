@@ -4,12 +4,14 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use super::cell::Cell;
+use columnar::BorrowedOf;
+
+use super::cell::{Cell, rank_of};
 use super::schema::Schema;
+use super::transfer::{RowSink, RowSource};
 use crate::kernel;
 use crate::memory::Reusable;
-use crate::order::encoding::Encoder;
-use crate::order::{ColumnData, Sink, Source};
+use crate::order::ColumnData;
 
 /// A string's cell has its place in the heap above this many bits of length.
 const LENGTH_BITS: u32 = 30;
@@ -33,7 +35,7 @@ pub(super) fn string_span(cell: u64) -> Range<usize> {
     start..start + (cell & ((1 << LENGTH_BITS) - 1)) as usize
 }
 
-/// Rows of cells. Sorting moves the cells, and leaves the bytes of strings where they are.
+/// Rows of cells, none with a zero diff. Sorting moves the cells, and leaves the bytes of strings where they are.
 pub(crate) struct Table {
     pub schema: &'static Schema,
     /// The lanes one after another, `stride` cells apart.
@@ -97,21 +99,6 @@ impl Table {
         self.len = self.len.min(len);
     }
 
-    /// Replaces the rows from `first` on with those of them listed in `order`.
-    pub(super) fn permute_from(&mut self, first: usize, order: &[u32], spare: &mut Vec<u64>) {
-        if !kernel::lanes::is_sequence(order, first as u32) {
-            let spare = kernel::scratch(spare, order.len());
-            for lane in 0..self.schema.lanes.len() {
-                let cells = self.lane_and_heap(lane).0;
-                if !kernel::lanes::is_constant(&cells[first..]) {
-                    kernel::lanes::gather(cells, order, spare);
-                    cells[first..][..order.len()].copy_from_slice(spare);
-                }
-            }
-        }
-        self.len = first + order.len();
-    }
-
     pub fn allocations(&self) -> usize {
         usize::from(self.cells.capacity() > 0) + usize::from(self.heap.capacity() > 0)
     }
@@ -151,28 +138,50 @@ impl Table {
         (self.cells, self.stride) = (cells, stride);
     }
 
-    /// Appends a row for each item until the table weighs `target`. Returns how many, at least one.
+    /// The rows of `weight` that bring the table to `target`, and at least one.
+    #[inline]
+    pub(super) fn room(&self, target: usize, weight: usize) -> usize {
+        target.saturating_sub(self.weight()).div_ceil(weight).max(1)
+    }
+
+    /// Appends a row for each item until the table weighs `target`, and keeps it if `write` says
+    /// to. Returns how many items it took, at least one.
     #[inline]
     pub fn extend<U: ColumnData, I: ExactSizeIterator>(
         &mut self,
         items: I,
         target: usize,
-        write: impl Fn(I::Item, &mut RowSink),
+        write: impl Fn(I::Item, &mut RowSink) -> bool,
     ) -> usize {
-        let (first, row_bytes) = (self.len, self.schema.row_bytes());
-        let room = target.saturating_sub(self.weight()).div_ceil(row_bytes).max(1);
-        self.add_rows(items.len().min(room), first + room);
+        let (mut row, row_bytes) = (self.len, self.schema.row_bytes());
+        let room = self.room(target, row_bytes);
+        let mut taken = items.len().min(room);
+        self.add_rows(taken, row + room);
         let Self { cells, stride, heap, .. } = self;
         let (cells, stride) = (&mut cells[..], *stride);
-        for (row, item) in (first..self.len).zip(items) {
-            write(item, &mut RowSink { cells, at: row, stride, heap });
-            if const { U::SHAPE.survey().variable } && (row + 1) * row_bytes + heap.len() >= target
-            {
-                self.len = row + 1;
+        for (index, item) in (0..taken).zip(items) {
+            row += usize::from(write(item, &mut RowSink { cells, at: row, stride, heap }));
+            if const { U::SHAPE.survey().variable } && row * row_bytes + heap.len() >= target {
+                taken = index + 1;
                 break;
             }
         }
-        self.len - first
+        self.len = row;
+        taken
+    }
+
+    /// Appends some records of `columnar`'s columns, a lane at a time where their type allows.
+    #[inline]
+    pub fn extend_columns<U: ColumnData>(
+        &mut self,
+        columns: BorrowedOf<'_, U>,
+        rows: Range<usize>,
+        limit: usize,
+    ) {
+        let first = self.len;
+        self.add_rows(rows.len(), first + limit);
+        let Self { cells, stride, heap, .. } = self;
+        U::write_columns(columns, rows, &mut RowSink { cells, at: first, stride: *stride, heap });
     }
 
     #[inline]
@@ -202,7 +211,8 @@ impl Table {
     /// The value whose lanes start at `lane`.
     #[inline(always)]
     pub fn get<T: ColumnData>(&self, lane: usize, row: usize) -> T {
-        T::read(&mut RowSource { table: self, at: lane * self.stride + row })
+        let Self { cells, stride, heap, .. } = self;
+        T::read(&mut RowSource { cells, at: lane * stride + row, stride: *stride, heap })
     }
 
     /// Overwrites the value whose lanes start at `lane`.
@@ -210,6 +220,48 @@ impl Table {
     pub fn set<T: ColumnData>(&mut self, lane: usize, row: usize, value: &T) {
         let Self { cells, stride, heap, .. } = self;
         value.write(&mut RowSink { cells, at: lane * *stride + row, stride: *stride, heap });
+    }
+
+    /// Overwrites each value from row `first` on for which `update` returns another.
+    #[inline(always)]
+    pub fn update_from<T: ColumnData>(
+        &mut self,
+        lane: usize,
+        first: usize,
+        mut update: impl FnMut(T) -> Option<T>,
+    ) {
+        let (cells, stride, heap) =
+            (&mut self.cells[lane * self.stride..], self.stride, &mut self.heap);
+        for at in first..self.len {
+            if let Some(value) = update(T::read(&mut RowSource { cells, at, stride, heap })) {
+                value.write(&mut RowSink { cells, at, stride, heap });
+            }
+        }
+    }
+
+    /// Whether some rows are equal in a lane, of which strings are known to be for `bytes` bytes. If
+    /// so, gives them one cell, so that no later step compares their bytes again.
+    #[inline(always)]
+    pub(super) fn unify(&mut self, lane: usize, bytes: usize, rows: &[u32]) -> bool {
+        let (cells, first) = (self.lane(lane), rows[0] as usize);
+        let mut others = rows[1..].iter().map(|&row| row as usize);
+        let are_equal = match &self.schema.lanes[lane] {
+            kind if kind.is_int() => return others.all(|row| cells[row] == cells[first]),
+            kind if rank_of(kind).is_some() => {
+                others.all(|row| self.compare_lane(lane, first, row).is_eq())
+            }
+            _ => kernel::bytes::all_equal(
+                &self.heap,
+                string_span(cells[first]),
+                others.map(|row| string_span(cells[row])),
+                bytes,
+            ),
+        };
+        if are_equal {
+            let cells = self.lane_and_heap(lane).0;
+            rows[1..].iter().for_each(|&row| cells[row as usize] = cells[first]);
+        }
+        are_equal
     }
 
     /// Orders two rows by one lane.
@@ -224,76 +276,5 @@ impl Table {
             (left, right) if left == right => Ordering::Equal,
             (left, right) => cell(left).compare(&cell(right), lane),
         }
-    }
-}
-
-/// Writes one row's cells.
-pub(crate) struct RowSink<'a> {
-    cells: &'a mut [u64],
-    at: usize,
-    stride: usize,
-    heap: &'a mut Vec<u8>,
-}
-
-impl RowSink<'_> {
-    #[inline(always)]
-    fn cell(&mut self, cell: u64) {
-        self.cells[self.at] = cell;
-        self.at += self.stride;
-    }
-}
-
-impl Sink for RowSink<'_> {
-    #[inline(always)]
-    fn int(&mut self, cell: u64, _width: usize, _signed: bool) {
-        self.cell(cell);
-    }
-
-    #[inline(always)]
-    fn bytes(&mut self, bytes: &[u8]) {
-        self.cell(string_cell(self.heap.len()..self.heap.len() + bytes.len()));
-        self.heap.extend_from_slice(bytes);
-    }
-
-    #[inline]
-    fn list<I: Iterator>(&mut self, items: I, write: impl Fn(I::Item, &mut Encoder)) {
-        let start = self.heap.len();
-        Encoder(self.heap).items(items, write);
-        self.cell(string_cell(start..self.heap.len()));
-    }
-
-    #[inline(always)]
-    fn absent(&mut self, lanes: usize) {
-        (0..lanes).for_each(|_| self.cell(0));
-    }
-
-    #[inline(always)]
-    fn reversed(&mut self, write: impl FnOnce(&mut Self)) {
-        write(self);
-    }
-}
-
-struct RowSource<'a> {
-    table: &'a Table,
-    at: usize,
-}
-
-impl Source for RowSource<'_> {
-    #[inline(always)]
-    fn int(&mut self, _width: usize, _signed: bool) -> u64 {
-        let cell = self.table.cells[self.at];
-        self.at += self.table.stride;
-        cell
-    }
-
-    #[inline(always)]
-    fn bytes(&mut self) -> Cow<'_, [u8]> {
-        let cell = self.int(8, false);
-        Cow::Borrowed(self.table.string(cell))
-    }
-
-    #[inline(always)]
-    fn absent(&mut self, lanes: usize) {
-        self.at += lanes * self.table.stride;
     }
 }

@@ -43,11 +43,17 @@ pub(super) fn thaw(chunk: &Chunk, rows: Range<usize>, table: &mut Table) {
         let is_shared = entries.len() < rows.len() && !lanes.is_empty();
         let mut expansion = is_shared.then(Pooled::<Expansion>::take);
         if let Some(expansion) = &mut expansion {
-            let first_rows = entries.clone().skip(1).map(|entry| {
-                let val = if level == 0 { view.offset(VALS_OF_KEY, entry) } else { entry };
-                view.offset(UPDATES_OF_VAL, val) - rows.start
-            });
-            find_owners(first_rows, scratch(&mut expansion.owners, rows.len()));
+            let Expansion { owners, cells } = &mut **expansion;
+            let firsts = scratch(cells, entries.len() - 1);
+            let column = if level == 0 { VALS_OF_KEY } else { UPDATES_OF_VAL };
+            view.header(column).unpack(view.buffer(), entries.start + 1, firsts);
+            if level == 0 && chunk.vals as usize != chunk.len() {
+                let (updates, buffer) = (*view.header(UPDATES_OF_VAL), view.buffer());
+                firsts
+                    .iter_mut()
+                    .for_each(|first| *first = updates.offset(buffer, *first as usize) as u64);
+            }
+            find_owners(firsts, rows.start, scratch(owners, rows.len()));
         }
         for lane in lanes {
             let kind = Chunk::stored_kind(chunk.layout, schema, lane);
@@ -67,10 +73,10 @@ pub(super) fn thaw(chunk: &Chunk, rows: Range<usize>, table: &mut Table) {
     }
 }
 
-/// Numbers each row by how many of `first_rows` it has reached.
-fn find_owners(first_rows: impl Iterator<Item = usize>, owners: &mut [u32]) {
+/// Numbers each row from `start` on by how many of `first_rows` it has reached.
+fn find_owners(first_rows: &[u64], start: usize, owners: &mut [u32]) {
     owners.fill(0);
-    first_rows.for_each(|row| owners[row] = 1);
+    first_rows.iter().for_each(|&row| owners[row as usize - start] = 1);
     let mut owner = 0;
     for slot in owners {
         owner += *slot;

@@ -15,11 +15,20 @@ use crate::kernel::lanes::{self, Field};
 use crate::kernel::radix::COMPARISON_SORT_MAX;
 use crate::kernel::{bit_width, scratch};
 
+/// Text has fewer values than its varying bits suggest, so it is given this many to spare.
+const AMPLE_BITS: u32 = 8;
+
 /// How far some rows are known to be equal: so many lanes, and so many bytes of the next.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Depth {
     pub lanes: usize,
-    bytes: usize,
+    pub bytes: usize,
+}
+
+impl Depth {
+    pub fn whole(lanes: usize) -> Self {
+        Self { lanes, bytes: 0 }
+    }
 }
 
 /// What some words say about their rows.
@@ -32,13 +41,25 @@ pub(super) struct Coverage {
     pub tied: Option<Depth>,
 }
 
+/// Which rows words are built for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Source {
+    /// All that are being sorted, as they stand in the table.
+    Table,
+    /// One group that earlier words did not tell apart.
+    Group,
+    /// Several such groups, which the leading bits of the words keep apart.
+    Groups,
+}
+
 /// The rows to build words for.
 #[derive(Clone, Copy)]
 pub(super) struct Rows<'a> {
     pub table: &'a Table,
     pub numbers: &'a [u32],
-    /// Whether the numbers count up by one, so that cells need no gathering.
-    pub consecutive: bool,
+    /// For [`Source::Groups`], 0 where each starts.
+    pub tied: &'a [u8],
+    pub source: Source,
 }
 
 /// Words being filled from the top.
@@ -52,22 +73,35 @@ struct Words<'a> {
     shared: Option<Depth>,
 }
 
-/// Fills `words`, one for each row. Returns `None` if the rows are all equal.
+/// Fills `words`, one for each row. Returns `None` if the rows of each group are all equal.
+///
+/// For [`Source::Table`], adds to `fields` each lane that can be read back from the words.
 pub(super) fn build(
     rows: Rows<'_>,
     depth: Depth,
     words: &mut [u64],
     [gathered, derived]: &mut [Vec<u64>; 2],
+    fields: &mut Vec<(usize, Field)>,
 ) -> Option<Coverage> {
-    let Rows { table, numbers, .. } = rows;
+    let Rows { table, numbers, tied, source } = rows;
     let (schema, floor) = (table.schema, bit_width(table.len() as u64));
-    words.iter_mut().zip(numbers).for_each(|(word, &row)| *word = row.into());
-    let mut words = Words { words, lowest: u64::BITS, floor, depth, shared: None };
+    let mut lowest = u64::BITS;
+    if source == Source::Groups {
+        lowest -= bit_width(tied.iter().filter(|&&tied| tied == 0).count() as u64);
+        let mut group = 0;
+        for ((word, &row), &tied) in words.iter_mut().zip(numbers).zip(tied) {
+            group += u64::from(tied == 0);
+            *word = group << lowest | u64::from(row);
+        }
+    } else {
+        lanes::widen_rows(numbers, words);
+    }
+    let mut words = Words { words, lowest, floor, depth, shared: None };
 
     while words.depth.lanes < schema.first_diff {
         let index = schema.sort_lane(words.depth.lanes);
         let lane = &schema.lanes[index];
-        let cells = if rows.consecutive {
+        let cells = if source == Source::Table {
             &table.lane(index)[numbers[0] as usize..][..numbers.len()]
         } else {
             let cells = scratch(gathered, numbers.len());
@@ -75,54 +109,73 @@ pub(super) fn build(
             cells
         };
         let is_whole = if lane.is_int() {
-            words.add_ints(cells, lane.flip())
+            let field = words.add_ints(cells, lane.flip());
+            fields.extend(field.filter(|_| source == Source::Table).map(|field| (index, field)));
+            field.is_some()
         } else if let Some(rank) = rank_of(lane) {
             let ranks = scratch(derived, cells.len());
             rank(&cells.iter().map(|&cell| table.string(cell)).collect::<Vec<_>>(), ranks);
-            words.add_ints(ranks, lane.flip())
+            words.add_ints(ranks, lane.flip()).is_some()
         } else {
             words.add_strings(&table.heap, cells, lane.flip(), scratch(derived, cells.len()))
         };
         if !is_whole {
             break;
         }
-        words.depth = Depth { lanes: words.depth.lanes + 1, bytes: 0 };
+        words.depth = Depth::whole(words.depth.lanes + 1);
     }
     let tied = (words.depth.lanes < schema.first_diff).then_some(words.depth);
-    Some(Coverage { lowest: words.lowest, shared: words.shared?, tied })
+    let shared = words.shared?;
+    Some(Coverage { lowest: words.lowest, shared, tied })
 }
 
-// Each method returns whether all that it was given fitted.
 impl Words<'_> {
-    /// Adds the `bits` bits from bit `start` up of each `(value ^ flip) - low`.
-    fn add_bits(&mut self, values: &[u64], flip: u64, low: u64, start: u32, bits: u32) -> bool {
-        let taken = bits.min(self.lowest - self.floor);
+    /// Adds the `bits` bits from bit `start` up of each `(value ^ flip) - low`. Returns their field
+    /// if all of them fitted.
+    fn add_bits(
+        &mut self,
+        values: &[u64],
+        flip: u64,
+        low: u64,
+        start: u32,
+        bits: u32,
+    ) -> Option<Field> {
+        let (taken, mut field) = (bits.min(self.lowest - self.floor), Field::default());
         if taken > 0 {
             self.shared.get_or_insert(self.depth);
             self.lowest -= taken;
-            let (drop, mask) = (start + bits - taken, (1 << taken) - 1);
-            lanes::add_field(
-                self.words,
-                values,
-                Field { flip, low, drop, mask, place: self.lowest },
-            );
+            field = Field {
+                flip,
+                low,
+                drop: start + bits - taken,
+                mask: (1 << taken) - 1,
+                place: self.lowest,
+            };
+            lanes::add_field(self.words, values, field);
         }
-        taken == bits
+        (taken == bits).then_some(field)
     }
 
-    fn add_ints(&mut self, values: &[u64], flip: u64) -> bool {
+    fn add_ints(&mut self, values: &[u64], flip: u64) -> Option<Field> {
+        if lanes::is_constant(values) {
+            return Some(Field::default());
+        }
         let bounds = lanes::bounds(values, flip);
         self.add_bits(values, flip, bounds.low, 0, bit_width(bounds.high - bounds.low))
     }
 
+    /// Returns whether the strings fitted whole.
     fn add_strings(&mut self, heap: &[u8], cells: &[u64], flip: u64, values: &mut [u64]) -> bool {
-        let longest = cells.iter().map(|&cell| string_span(cell).len()).max().unwrap_or(0);
+        let (longest, top) = (longest(cells), self.lowest);
         loop {
             self.depth.bytes += shared_length(heap, cells, self.depth.bytes);
             if self.depth.bytes >= longest {
                 break;
             }
-            if self.lowest == self.floor {
+            // Another window costs a pass, which is wasted once there are bits enough to part the rows.
+            if self.lowest == self.floor
+                || top - self.lowest >= bit_width(cells.len() as u64) + AMPLE_BITS
+            {
                 return false;
             }
             let mut varying = 0;
@@ -137,7 +190,7 @@ impl Words<'_> {
                 let end = bit_width(varying);
                 let floor = if cells.len() > COMPARISON_SORT_MAX { (end - 1) / 8 * 8 } else { 0 };
                 let start = floor + (varying >> floor).trailing_zeros();
-                if !self.add_bits(values, flip, 0, start, end - start) {
+                if self.add_bits(values, flip, 0, start, end - start).is_none() {
                     return false;
                 }
                 varying &= (1 << start) - 1;
@@ -151,7 +204,7 @@ impl Words<'_> {
             *value = span.len() as u64;
             any_padded |= heap[span].last() == Some(&0);
         }
-        !any_padded || self.add_ints(values, flip)
+        !any_padded || self.add_ints(values, flip).is_some()
     }
 }
 
@@ -169,4 +222,10 @@ fn shared_length(heap: &[u8], cells: &[u64], offset: usize) -> usize {
         }
     }
     common.len()
+}
+
+vectorized! {
+    fn longest(cells: &[u64]) -> usize {
+        cells.iter().fold(0, |longest, &cell| longest.max(string_span(cell).len() as u32)) as usize
+    }
 }

@@ -15,9 +15,10 @@ pub(crate) struct Writer {
     chain: Vec<Chunk>,
 }
 
-/// Whether a chunk is better copied in with its neighbours than kept as it is.
-pub(super) fn is_small(chunk: &Chunk) -> bool {
-    chunk.weight() < block_bytes() / 4
+/// Whether a chunk is better copied in with its neighbours than kept as it is, in a chain of about
+/// `whole` bytes. A small chain may have small chunks, as it will have few.
+pub(super) fn is_small(chunk: &Chunk, whole: usize) -> bool {
+    chunk.weight() < block_bytes() / if 4 * chunk.bytes() < whole { 4 } else { 32 }
 }
 
 impl Writer {
@@ -32,7 +33,8 @@ impl Writer {
 
     /// Whether a chunk would go in uncopied: it does unless it is small or cursors cannot read it.
     pub fn shares(&self, chunk: &Chunk) -> bool {
-        !is_small(chunk) && (chunk.layout, self.layout) != (Layout::Packed, Layout::Indexed)
+        !is_small(chunk, self.whole)
+            && (chunk.layout, self.layout) != (Layout::Packed, Layout::Indexed)
     }
 
     pub fn push(&mut self, chunk: Chunk) {

@@ -55,6 +55,19 @@ pub trait ColumnTrace:
             Time = Self::Time,
             Diff = Self::Diff,
         >;
+
+    /// Shows `visit` every time that an update of `batch` has.
+    #[doc(hidden)]
+    fn for_each_time(batch: &Self::Batch, mut visit: impl FnMut(Self::Time)) {
+        let mut cursor = batch.cursor();
+        while cursor.key_valid(batch) {
+            while cursor.val_valid(batch) {
+                cursor.map_times(batch, |time, _| visit(Self::Cursor::owned_time(time)));
+                cursor.step_val(batch);
+            }
+            cursor.step_key(batch);
+        }
+    }
 }
 
 impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> ColumnTrace
@@ -64,6 +77,10 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> ColumnTrace
     type Val = V;
     type Diff = R;
     type Cursor = BatchCursor<Self>;
+
+    fn for_each_time(batch: &Self::Batch, visit: impl FnMut(T)) {
+        batch.for_each_time(visit);
+    }
 }
 
 impl<Tr: ColumnTrace, Inner: ColumnTime + Refines<Tr::Time>> ColumnTrace for TraceEnter<Tr, Inner> {

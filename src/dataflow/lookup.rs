@@ -1,6 +1,7 @@
 //! Looks up ascending keys in a list of batches.
 
 use columnar::Ref;
+use differential_dataflow::lattice::Lattice;
 use differential_dataflow::trace::{Cursor, Navigable};
 
 use super::ColumnTrace;
@@ -38,6 +39,19 @@ impl<'a, Tr: ColumnTrace> Lookup<'a, Tr> {
         keys.min_by(|left, right| Tr::Key::compare(*left, *right))
     }
 
+    /// Passes the keys before `key`, or all of them.
+    #[inline]
+    pub fn skip_to(&mut self, key: Option<Ref<'a, Tr::Key>>) {
+        match key {
+            Some(key) => self
+                .cursors
+                .iter_mut()
+                .zip(self.batches)
+                .for_each(|(cursor, batch)| cursor.seek_key(batch, key)),
+            None => self.batches = &[],
+        }
+    }
+
     /// Shows `logic` each update of `key`, batch after batch, and moves past the key.
     #[inline]
     pub fn visit(
@@ -65,4 +79,19 @@ impl<'a, Tr: ColumnTrace> Lookup<'a, Tr> {
             }
         }
     }
+}
+
+/// The meet and the join of the times of some batches, which are equal if there is only one time.
+pub(super) fn time_bounds<Tr: ColumnTrace>(batches: &[Tr::Batch]) -> Option<[Tr::Time; 2]> {
+    let mut bounds: Option<[Tr::Time; 2]> = None;
+    for batch in batches {
+        Tr::for_each_time(batch, |time| match &mut bounds {
+            Some([meet, join]) => {
+                meet.meet_assign(&time);
+                join.join_assign(&time);
+            }
+            None => bounds = Some([time.clone(), time]),
+        });
+    }
+    bounds
 }

@@ -10,11 +10,11 @@ use differential_dataflow::lattice::Lattice;
 use differential_dataflow::operators::arrange::{Arranged, TraceAgent};
 use differential_dataflow::operators::cursor::reduce::CursorTactic;
 use differential_dataflow::operators::reduce::{ReduceTactic, reduce_with_tactic};
-use differential_dataflow::trace::{Builder, Cursor, Description, Navigable, Span, TraceReader};
+use differential_dataflow::trace::{Builder, Description, Span, TraceReader};
 use timely::PartialOrder;
 use timely::progress::{Antichain, Timestamp};
 
-use super::lookup::Batches;
+use super::lookup::{Batches, time_bounds};
 use super::{ColumnArranged, ColumnTrace};
 use crate::order::{ColumnData, ColumnDiff};
 use crate::trace::{ValBatch, ValBuilder, ValSpine};
@@ -72,22 +72,9 @@ struct Shortcut<Tr: ColumnTrace, G, L> {
 impl<Tr: ColumnTrace, G, L> Shortcut<Tr, G, L> {
     /// Takes note of new input, and returns whether all of it is at `latest`.
     fn observe(&mut self, batches: &[Tr::Batch]) -> bool {
-        let mut earliest: Option<Tr::Time> = None;
-        for batch in batches {
-            let mut cursor = batch.cursor();
-            while cursor.key_valid(batch) {
-                while cursor.val_valid(batch) {
-                    cursor.map_times(batch, |time, _| {
-                        let time = Tr::Cursor::owned_time(time);
-                        self.latest.join_assign(&time);
-                        earliest.get_or_insert_with(|| time.clone()).meet_assign(&time);
-                    });
-                    cursor.step_val(batch);
-                }
-                cursor.step_key(batch);
-            }
-        }
-        earliest.is_some_and(|earliest| self.latest.less_equal(&earliest))
+        let Some([earliest, latest]) = time_bounds::<Tr>(batches) else { return false };
+        self.latest.join_assign(&latest);
+        self.latest.less_equal(&earliest)
     }
 }
 

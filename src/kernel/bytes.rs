@@ -19,18 +19,20 @@ pub(crate) fn leading_word(bytes: &[u8]) -> u64 {
     if len == 0 { 0 } else { byte(0) | byte(len / 2) | byte(len - 1) }
 }
 
+/// The mask of a word's first bytes. Loading past a string's end and masking is quicker than
+/// branching on its length.
+const KEPT: [u64; 9] = {
+    let (mut kept, mut len) = ([0; 9], 1);
+    while len <= 8 {
+        kept[len] = u64::MAX << (64 - 8 * len);
+        len += 1;
+    }
+    kept
+};
+
 /// The [`leading_word`] of the string at `span` of `heap`, without its first `offset` bytes.
 #[inline(always)]
 pub(crate) fn window(heap: &[u8], span: Range<usize>, offset: usize) -> u64 {
-    // Loading past the string's end and masking is quicker than branching on its length.
-    const KEPT: [u64; 9] = {
-        let (mut kept, mut len) = ([0; 9], 1);
-        while len <= 8 {
-            kept[len] = u64::MAX << (64 - 8 * len);
-            len += 1;
-        }
-        kept
-    };
     let start = span.end.min(span.start + offset);
     leading_word(&heap[start..]) & KEPT[(span.end - start).min(8)]
 }
@@ -45,15 +47,32 @@ pub(crate) fn mark_changes(
     let (mut earlier, mut earlier_ends) = (0..0, [0; 2]);
     for (span, flag) in spans.zip(flags) {
         let len = span.end - span.start;
-        let ends = [0, len.saturating_sub(8)].map(|offset| window(heap, span.clone(), offset));
-        let mut differs =
-            (len != earlier.len()) | (ends[0] != earlier_ends[0]) | (ends[1] != earlier_ends[1]);
-        if len > 16 && !differs && span != earlier {
-            differs = heap[span.clone()] != heap[earlier];
-        }
-        *flag |= u8::from(differs);
+        let load = |start: usize| leading_word(&heap[start..]) & KEPT[len.min(8)];
+        let ends = [load(span.start), load(span.start + len.saturating_sub(8))];
+        let gap =
+            (len ^ earlier.len()) as u64 | ends[0] ^ earlier_ends[0] | ends[1] ^ earlier_ends[1];
+        // Equal strings mostly share their span, so this is rare. It is one branch in place of three.
+        let is_doubtful = gap | u64::from(len <= 16) | u64::from(span.start == earlier.start) == 0;
+        *flag |= u8::from(if is_doubtful { heap[span.clone()] != heap[earlier] } else { gap != 0 });
         (earlier, earlier_ends) = (span, ends);
     }
+}
+
+/// Whether strings of `heap` that agree with `first` before `offset` are all equal to it.
+#[inline(always)]
+pub(crate) fn all_equal(
+    heap: &[u8],
+    first: Range<usize>,
+    mut others: impl Iterator<Item = Range<usize>>,
+    offset: usize,
+) -> bool {
+    let len = first.end - first.start;
+    if len <= offset + 8 {
+        let word = window(heap, first, offset);
+        return others
+            .all(|span| (span.end - span.start == len) & (window(heap, span, offset) == word));
+    }
+    others.all(|span| span == first || heap[span] == heap[first.clone()])
 }
 
 /// Orders two strings, with no call to `memcmp` when their first words decide.

@@ -5,19 +5,30 @@ use std::ops::Range;
 /// The first index in `range` for which `before` is false, given that it is true on a prefix.
 ///
 /// The cost is logarithmic in the distance travelled, and one probe when that is zero.
-#[inline]
+#[inline(always)]
 pub(crate) fn gallop(range: Range<usize>, mut before: impl FnMut(usize) -> bool) -> usize {
     let Range { mut start, end } = range;
     let mut step = 1;
     while start + step <= end && before(start + step - 1) {
         start += step;
-        step *= 2;
+        // Past the first cache lines each probe is a miss, so take fewer.
+        step *= if step < 16 { 2 } else { 8 };
     }
-    bisect(start..end.min(start + step - 1), before)
+    let mut end = end.min(start + step - 1);
+    // A guessed branch starts the next miss early, which is worth more than it loses when wrong.
+    while end - start > 32 {
+        let middle = start + (end - start) / 2;
+        if before(middle) {
+            start = std::hint::black_box(middle + 1);
+        } else {
+            end = middle;
+        }
+    }
+    bisect(start..end, before)
 }
 
 /// Like [`gallop`], for when the answer is as likely far as near.
-#[inline]
+#[inline(always)]
 pub(crate) fn bisect(range: Range<usize>, mut before: impl FnMut(usize) -> bool) -> usize {
     let (mut start, mut len) = (range.start, range.len());
     if len == 0 {
@@ -38,7 +49,7 @@ mod tests {
 
     #[test]
     fn both_searches_find_every_boundary() {
-        for end in 3..70 {
+        for end in 3..400 {
             for boundary in 3..=end {
                 let before = |index| {
                     assert!((3..end).contains(&index));

@@ -1,5 +1,6 @@
 //! Whole-column passes over 64-bit cells.
 
+use super::gallop::gallop;
 use super::scratch;
 
 /// The least and greatest of some words.
@@ -10,7 +11,7 @@ pub(crate) struct Bounds {
 }
 
 /// How one column contributes to sort words: `((((cell ^ flip) - low) >> drop) & mask) << place`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Field {
     pub flip: u64,
     pub low: u64,
@@ -52,8 +53,40 @@ pub(crate) fn gather(cells: &[u64], rows: &[u32], into: &mut [u64]) {
     }
 }
 
+/// Sets `items[i] = items[kept[i]]`, where `kept` increases.
+pub(crate) fn retain<T: Copy>(items: &mut [T], kept: &[u32]) {
+    // With few gaps, moving the stretches between them is quicker than moving each item.
+    if kept.last().is_some_and(|&last| last as usize - (kept.len() - 1) < kept.len() / 64) {
+        let mut start = 0;
+        while let Some(&from) = kept.get(start) {
+            let end = gallop(start..kept.len(), |index| {
+                kept[index] as usize - index == from as usize - start
+            });
+            items.copy_within(from as usize..from as usize + end - start, start);
+            start = end;
+        }
+    } else {
+        for (index, &from) in kept.iter().enumerate() {
+            items[index] = items[from as usize];
+        }
+    }
+}
+
+/// The index of the first flag that is `wanted`. Each must be 0 or 1.
+#[inline(always)]
+pub(crate) fn position_of(wanted: u8, flags: &[u8]) -> Option<usize> {
+    let (groups, rest) = flags.as_chunks::<8>();
+    for (group, flags) in groups.iter().enumerate() {
+        let found = u64::from_le_bytes(*flags) ^ u64::from_le_bytes([wanted ^ 1; 8]);
+        if found != 0 {
+            return Some(8 * group + found.trailing_zeros() as usize / 8);
+        }
+    }
+    Some(8 * groups.len() + rest.iter().position(|&flag| flag == wanted)?)
+}
+
 vectorized! {
-    /// The bounds of `cell ^ flip` over some cells.
+    /// The bounds of `cell ^ flip` over some cells, of which there must be at least one.
     pub(crate) fn bounds(cells: &[u64], flip: u64) -> Bounds {
         // AVX2 compares only signed words.
         const SIGN: u64 = 1 << 63;
@@ -66,10 +99,21 @@ vectorized! {
         Bounds { low: low as u64 ^ SIGN, high: high as u64 ^ SIGN }
     }
 
+    pub(crate) fn widen_rows(rows: &[u32], words: &mut [u64]) {
+        words.iter_mut().zip(rows).for_each(|(word, &row)| *word = row.into());
+    }
+
     /// Adds one column's bits to each word.
     pub(crate) fn add_field(words: &mut [u64], cells: &[u64], field: Field) {
         for (word, &cell) in words.iter_mut().zip(cells) {
             *word |= ((cell ^ field.flip).wrapping_sub(field.low) >> field.drop & field.mask) << field.place;
+        }
+    }
+
+    /// The inverse of [`add_field`], for a field that dropped no bits.
+    pub(crate) fn read_field(words: &[u64], cells: &mut [u64], field: Field) {
+        for (cell, &word) in cells.iter_mut().zip(words) {
+            *cell = (word >> field.place & field.mask).wrapping_add(field.low) ^ field.flip;
         }
     }
 

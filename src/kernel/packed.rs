@@ -73,11 +73,7 @@ impl Packed {
         let residues = &buffer[self.position(start)..self.position(start + into.len())];
         widen(residues, self.width(), self.base, into);
         if self.stride != 0 {
-            let mut line = start as u64 * self.stride;
-            for value in into {
-                *value += line;
-                line += self.stride;
-            }
+            add_line(into, start as u64 * self.stride, self.stride);
         }
     }
 }
@@ -97,6 +93,13 @@ vectorized! {
             2 => each(values, base, into, |residue| residue as u16),
             4 => each(values, base, into, |residue| residue as u32),
             _ => each(values, base, into, |residue| residue),
+        }
+    }
+
+    fn add_line(values: &mut [u64], mut line: u64, stride: u64) {
+        for value in values {
+            *value += line;
+            line += stride;
         }
     }
 

@@ -19,7 +19,7 @@ type Counts = [u32; BUCKETS_MAX];
 
 /// The buffers of a radix sort.
 #[derive(Default)]
-pub(crate) struct Radix {
+pub struct Radix {
     spare: Vec<u64>,
     counts: Vec<u32>,
 }
@@ -40,14 +40,38 @@ impl Digit {
 }
 
 impl Radix {
-    pub fn heap_bytes(&self) -> usize {
+    pub(crate) fn heap_bytes(&self) -> usize {
         8 * self.spare.capacity() + 4 * self.counts.capacity()
     }
 
-    /// Orders `words[..len]` by `word >> shift`, for a returned `shift` of at least `lowest`.
+    /// Sorts `words[..len]`, but for any large crowd that shares its leading bits. That is left to
+    /// `crowded`, with its position, as the caller may have better words for it.
     ///
-    /// The words must be distinct, and `len` must not be zero.
-    pub fn sort_leading(&mut self, words: &mut Vec<u64>, len: usize, lowest: u32) -> u32 {
+    /// The words must be distinct, and those that are equal from bit `lowest` up may end in any
+    /// order. `len` must not be zero.
+    pub fn sort(
+        &mut self,
+        words: &mut Vec<u64>,
+        len: usize,
+        lowest: u32,
+        mut crowded: impl FnMut(usize, &mut [u64]),
+    ) {
+        let sorted_to = self.sort_leading(words, len, lowest);
+        let (words, mut done) = (&mut words[..len], if sorted_to > lowest { 0 } else { len });
+        while let Some(descent) = lanes::first_descent(&words[done..]) {
+            let at = done + descent;
+            let is_tied = |word: &&u64| (*word ^ words[at]) >> sorted_to == 0;
+            let start = at - words[..at].iter().rev().take_while(is_tied).count();
+            done = at + words[at..].iter().take_while(is_tied).count();
+            match &mut words[start..done] {
+                few if few.len() <= COMPARISON_SORT_MAX => few.sort_unstable(),
+                crowd => crowded(start, crowd),
+            }
+        }
+    }
+
+    /// Orders the words by `word >> shift`, for a returned `shift` of at least `lowest`.
+    fn sort_leading(&mut self, words: &mut Vec<u64>, len: usize, lowest: u32) -> u32 {
         let unsorted = &mut words[..len];
         let Some(descent) = lanes::first_descent(unsorted) else { return lowest };
         let (left, right) = unsorted.split_at(descent + 1);

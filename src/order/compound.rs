@@ -4,6 +4,7 @@
 //! hold zeros, which take no space where a chunk has nothing else in them.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use columnar::{BorrowedOf, Ref};
 use timely::order::Product;
@@ -11,7 +12,7 @@ use timely::order::Product;
 use super::check::{self, Checked};
 use super::shape::Shape;
 use super::view::View;
-use super::{ColumnData, Sink, Source};
+use super::{ColumnData, ColumnSink, Sink, Source};
 
 macro_rules! product {
     ($type:ty, $($name:ident $field:tt),+ => $build:ident $build_ref:ident) => {
@@ -39,6 +40,11 @@ macro_rules! product {
                     lane += $name::LANES;
                     $name::view(view, lane - $name::LANES, index)
                 }),+)
+            }
+
+            #[inline]
+            fn write_columns(columns: BorrowedOf<'_, Self>, rows: Range<usize>, sink: &mut impl ColumnSink) {
+                $($name::write_columns(columns.$field, rows.clone(), sink);)+
             }
 
             fn check(columns: BorrowedOf<'_, Self>) -> Checked {

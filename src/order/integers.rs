@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::num::Wrapping;
+use std::ops::Range;
 use std::time::Duration;
 
 use columnar::{BorrowedOf, Len, Ref, Slice};
@@ -10,7 +11,7 @@ use differential_dataflow::difference::Present;
 use super::check::{self, Checked, require};
 use super::shape::{Kind, Shape};
 use super::view::View;
-use super::{ColumnData, Sink, Source};
+use super::{ColumnData, ColumnSink, Sink, Source};
 use crate::kernel;
 
 /// A type of one lane, whose `Ref` is `&Self`.
@@ -39,6 +40,11 @@ macro_rules! borrowed {
                 view.native(lane, index)
             }
 
+            #[inline]
+            fn write_columns(ints: BorrowedOf<'_, Self>, rows: Range<usize>, sink: &mut impl ColumnSink) {
+                sink.ints(ints[rows].iter().map(|&int| $to_int(int) as u64));
+            }
+
             $($extra)*
         }
     };
@@ -62,6 +68,10 @@ native!(i8, i16, i32, i64, u16, u32, u64, u8 {
     #[inline(always)]
     fn write_list_ref(items: Ref<'_, Vec<u8>>, sink: &mut impl Sink) {
         sink.bytes(items.as_slice());
+    }
+
+    fn write_list_columns(lists: BorrowedOf<'_, Vec<u8>>, rows: Range<usize>, sink: &mut impl ColumnSink) {
+        sink.strings(lists.bounds, lists.values, rows);
     }
 
     fn read_list(source: &mut impl Source) -> Vec<u8> {

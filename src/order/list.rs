@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use columnar::bytes::indexed;
 use columnar::{Borrow, BorrowedOf, ContainerOf, Len, Push, Ref};
@@ -12,7 +13,7 @@ use super::check::{self, Checked};
 use super::encoding::{Decoder, Encoder};
 use super::shape::{Kind, Shape};
 use super::view::View;
-use super::{ColumnData, Sink, Source};
+use super::{ColumnData, ColumnSink, Sink, Source};
 
 /// The steps on a lane of lists that need the type of their items.
 pub struct ListOps {
@@ -123,6 +124,11 @@ macro_rules! list {
             fn view(view: View<'_>, lane: usize, index: usize) -> Ref<'_, Self> {
                 let $list = T::view_list(view, lane, index);
                 $wrap
+            }
+
+            #[inline]
+            fn write_columns($item: BorrowedOf<'_, Self>, rows: Range<usize>, sink: &mut impl ColumnSink) {
+                T::write_list_columns($unwrap, rows, sink);
             }
 
             fn check($item: BorrowedOf<'_, Self>) -> Checked {

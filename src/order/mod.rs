@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt::Debug;
+use std::ops::Range;
 
 use columnar::{BorrowedOf, Columnar, Container, Len, Ref};
 use differential_dataflow::difference::Semigroup;
@@ -59,6 +60,17 @@ pub trait ColumnData:
     #[doc(hidden)]
     fn write_ref(item: Ref<'_, Self>, sink: &mut impl Sink);
 
+    /// Gives each lane the cells of some records, of which there must be at least one.
+    #[doc(hidden)]
+    #[inline]
+    fn write_columns(
+        columns: BorrowedOf<'_, Self>,
+        rows: Range<usize>,
+        sink: &mut impl ColumnSink,
+    ) {
+        sink.each::<Self>(columns, rows);
+    }
+
     /// The inverse of `write`.
     #[doc(hidden)]
     fn read(source: &mut impl Source) -> Self;
@@ -94,6 +106,15 @@ pub trait ColumnData:
     #[doc(hidden)]
     fn write_list_ref(items: Ref<'_, Vec<Self>>, sink: &mut impl Sink) {
         sink.list(items.into_iter(), |item, encoder| Self::write_ref(item, encoder));
+    }
+
+    #[doc(hidden)]
+    fn write_list_columns(
+        lists: BorrowedOf<'_, Vec<Self>>,
+        rows: Range<usize>,
+        sink: &mut impl ColumnSink,
+    ) {
+        sink.each::<Vec<Self>>(lists, rows);
     }
 
     #[doc(hidden)]
@@ -133,6 +154,16 @@ pub trait Sink {
     fn absent(&mut self, lanes: usize);
     /// Lanes in descending order.
     fn reversed(&mut self, write: impl FnOnce(&mut Self));
+}
+
+/// Takes the cells of many values, a lane at a time.
+pub trait ColumnSink {
+    /// A lane of integers.
+    fn ints(&mut self, cells: impl ExactSizeIterator<Item = u64>);
+    /// A lane of those of the strings that `ends` cuts from `bytes`.
+    fn strings(&mut self, ends: &[u64], bytes: &[u8], rows: Range<usize>);
+    /// All the lanes of a type, one value after another.
+    fn each<T: ColumnData>(&mut self, columns: BorrowedOf<'_, T>, rows: Range<usize>);
 }
 
 /// Gives back what a [`Sink`] took.

@@ -8,8 +8,8 @@ use columnar::{
     Push, Ref,
 };
 
-use super::ColumnData;
 use super::check::{Checked, require};
+use super::{ColumnData, ColumnSink};
 
 /// A type that converts to and from `Fields`.
 pub trait Record: Sized + 'static {
@@ -142,19 +142,38 @@ macro_rules! __record_data {
             <Self as Record>::wrap(fields)
         }
 
-        $crate::__record_check!();
+        $crate::__record_columns!();
     };
 }
 
-/// `ColumnData::check` for a [`Record`].
+/// The items of `ColumnData` that take the columns of a [`Record`].
 #[doc(hidden)]
 #[macro_export]
-macro_rules! __record_check {
+macro_rules! __record_columns {
     () => {
+        #[inline]
+        fn write_columns(
+            columns: $crate::columnar::BorrowedOf<'_, Self>,
+            rows: ::core::ops::Range<usize>,
+            sink: &mut impl $crate::__private::ColumnSink,
+        ) {
+            $crate::__private::write_records(columns, rows, sink);
+        }
+
         fn check(columns: $crate::columnar::BorrowedOf<'_, Self>) -> $crate::__private::Checked {
             $crate::__private::check_records(columns)
         }
     };
+}
+
+/// Writes the lanes of the fields' columns.
+#[inline]
+pub fn write_records<T: Record>(
+    records: BorrowedRecords<'_, T>,
+    rows: Range<usize>,
+    sink: &mut impl ColumnSink,
+) {
+    T::Fields::write_columns(records.0, rows, sink);
 }
 
 /// Checks the fields' columns, and that each row of them is a value.

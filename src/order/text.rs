@@ -1,13 +1,14 @@
 //! Strings, which sort as their UTF-8 bytes do.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use columnar::{BorrowedOf, Ref};
 
 use super::check::{self, Checked};
 use super::shape::{Kind, Shape};
 use super::view::View;
-use super::{ColumnData, Sink, Source};
+use super::{ColumnData, ColumnSink, Sink, Source};
 use crate::kernel;
 
 /// Reads a borrowed `String`, which `columnar` gives as bytes, as text.
@@ -49,6 +50,11 @@ macro_rules! text {
             #[inline(always)]
             fn view(view: View<'_>, lane: usize, index: usize) -> Ref<'_, Self> {
                 view.bytes(lane, index)
+            }
+
+            #[inline]
+            fn write_columns(strings: BorrowedOf<'_, Self>, rows: Range<usize>, sink: &mut impl ColumnSink) {
+                sink.strings(strings.bounds, strings.values, rows);
             }
 
             fn check(strings: BorrowedOf<'_, Self>) -> Checked {

@@ -111,7 +111,7 @@ impl<T: ColumnData> ColumnData for Desc<T> {
         DescRef(T::view(view, lane, index))
     }
 
-    crate::__record_check!();
+    crate::__record_columns!();
 }
 
 macro_rules! float {

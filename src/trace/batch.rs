@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 use std::rc::Rc;
 
 use differential_dataflow::trace::TraceReader;
+use timely::progress::frontier::AntichainRef;
 
 use crate::chunk::{Chunk, Footprint, Schema};
 use crate::order::{ColumnData, ColumnDiff, ColumnTime};
@@ -43,6 +44,17 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> ValBatch<K, V, 
     /// The updates and heap memory of this batch.
     pub fn footprint(&self) -> Footprint {
         self.parts.iter().map(|part| part.chunk.footprint()).sum::<Footprint>() + self.overhead()
+    }
+
+    /// Shows `visit` every time that an update has, some perhaps more than once.
+    pub(crate) fn for_each_time(&self, mut visit: impl FnMut(T)) {
+        for Part { chunk, .. } in &self.parts {
+            for row in chunk.rows_with_distinct_times(Self::SCHEMA) {
+                let mut time: T = chunk.time(Self::SCHEMA, row);
+                time.advance_by(AntichainRef::new(&self.since));
+                visit(time);
+            }
+        }
     }
 
     fn overhead(&self) -> Footprint {

@@ -26,19 +26,37 @@ struct Position {
     /// One past the last part when there are no more keys.
     key_part: usize,
     key: usize,
-    val_part: usize,
+    /// `None` stands for the key's first, so that a seek that finds another key never looks it up.
+    vals: Option<Vals>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Vals {
+    part: usize,
     val: usize,
-    /// The end of the key's values in `val_part`, which `val` reaches when there are no more.
-    val_end: usize,
+    /// The end of the key's values in `part`, which `val` reaches when there are no more.
+    end: usize,
 }
 
 impl Position {
     #[inline(always)]
-    fn rewind_vals(&mut self, parts: &[Part]) {
-        let vals =
-            parts.get(self.key_part).map(|part| part.chunk.view().span(VALS_OF_KEY, self.key));
-        let vals = vals.unwrap_or_default();
-        (self.val_part, self.val, self.val_end) = (self.key_part, vals.start, vals.end);
+    fn vals(&self, parts: &[Part]) -> Vals {
+        match self.vals {
+            Some(vals) => vals,
+            None => self.first_vals(parts),
+        }
+    }
+
+    #[inline(always)]
+    fn first_vals(&self, parts: &[Part]) -> Vals {
+        let Some(Part { chunk, .. }) = parts.get(self.key_part) else { return Vals::default() };
+        let is_single = chunk.keys == chunk.vals;
+        let span = if is_single {
+            self.key..self.key + 1
+        } else {
+            chunk.view().span(VALS_OF_KEY, self.key)
+        };
+        Vals { part: self.key_part, val: span.start, end: span.end }
     }
 
     /// Moves from the end of a part's keys to the next new key.
@@ -53,18 +71,20 @@ impl Position {
             }
         }
     }
+}
 
+impl Vals {
     /// If the key's values in this part have run out, moves to its next new value in a later one.
     #[inline(always)]
-    fn follow_vals(&mut self, parts: &[Part]) {
-        while self.val == self.val_end
-            && let Some([current, next, ..]) = parts.get(self.val_part..)
-            && next.continues >= Continues::Key
+    fn follow(&mut self, parts: &[Part]) {
+        while self.val == self.end
+            && let Some([current, next, ..]) = parts.get(self.part..)
             && self.val == current.chunk.vals as usize
+            && next.continues >= Continues::Key
         {
-            self.val_part += 1;
+            self.part += 1;
             self.val = usize::from(next.continues == Continues::KeyAndVal);
-            self.val_end = next.chunk.view().offset(VALS_OF_KEY, 1);
+            self.end = next.chunk.view().offset(VALS_OF_KEY, 1);
         }
     }
 }
@@ -75,9 +95,7 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> Navigable
     type Cursor = ValCursor<K, V, T, R>;
 
     fn cursor(&self) -> Self::Cursor {
-        let mut at = Position::default();
-        at.rewind_vals(&self.parts);
-        ValCursor { at, types: PhantomData }
+        ValCursor { at: Position::default(), types: PhantomData }
     }
 }
 
@@ -112,45 +130,50 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> Cursor for ValC
     }
 
     #[inline(always)]
-    fn val_valid(&self, _batch: &Self::Storage) -> bool {
-        self.at.val < self.at.val_end
+    fn val_valid(&self, batch: &Self::Storage) -> bool {
+        self.at.vals.map_or(self.key_valid(batch), |vals| vals.val < vals.end)
     }
 
     #[inline(always)]
     fn key<'a>(&self, batch: &'a Self::Storage) -> Ref<'a, K> {
-        K::view(batch.parts[self.at.key_part].chunk.view(), FIRST_LANE, self.at.key)
+        self.get_key(batch).expect("the cursor has a current key")
     }
 
     #[inline(always)]
     fn val<'a>(&self, batch: &'a Self::Storage) -> Ref<'a, V> {
-        assert!(self.val_valid(batch), "the cursor has no current value");
-        V::view(batch.parts[self.at.val_part].chunk.view(), Self::VAL_LANE, self.at.val)
+        self.get_val(batch).expect("the cursor has a current value")
     }
 
     #[inline(always)]
     fn get_key<'a>(&self, batch: &'a Self::Storage) -> Option<Ref<'a, K>> {
-        self.key_valid(batch).then(|| self.key(batch))
+        Some(K::view(batch.parts.get(self.at.key_part)?.chunk.view(), FIRST_LANE, self.at.key))
     }
 
     #[inline(always)]
     fn get_val<'a>(&self, batch: &'a Self::Storage) -> Option<Ref<'a, V>> {
-        self.val_valid(batch).then(|| self.val(batch))
+        if const { V::LANES == 0 } {
+            return if self.val_valid(batch) { Some(V::view(View(&[]), 0, 0)) } else { None };
+        }
+        let Vals { part, val, end } = self.at.vals(&batch.parts);
+        if val < end {
+            Some(V::view(batch.parts[part].chunk.view(), Self::VAL_LANE, val))
+        } else {
+            None
+        }
     }
 
     #[inline]
     fn map_times<L: FnMut(&T, &R)>(&mut self, batch: &Self::Storage, mut logic: L) {
-        if !self.val_valid(batch) {
+        let vals = *self.at.vals.insert(self.at.vals(&batch.parts));
+        if vals.val == vals.end {
             return;
         }
-        let (mut part, mut val) = (self.at.val_part, self.at.val);
+        let Vals { mut part, mut val, .. } = vals;
         loop {
             let chunk = &batch.parts[part].chunk;
-            let is_single = chunk.vals as usize == chunk.len();
-            let rows =
-                if is_single { val..val + 1 } else { chunk.view().span(UPDATES_OF_VAL, val) };
-            for row in rows {
-                let (mut time, diff) =
-                    <(T, R)>::read(&mut chunk.view().source(Self::TIME_LANE, row));
+            let (view, is_single) = (chunk.view(), chunk.vals as usize == chunk.len());
+            for row in if is_single { val..val + 1 } else { view.span(UPDATES_OF_VAL, val) } {
+                let (mut time, diff) = <(T, R)>::read(&mut view.source(Self::TIME_LANE, row));
                 time.advance_by(AntichainRef::new(&batch.since));
                 logic(&time, &diff);
             }
@@ -169,44 +192,53 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> Cursor for ValC
         if self.at.key == part.chunk.keys as usize {
             self.at.next_part_of_keys(&batch.parts);
         }
-        self.at.rewind_vals(&batch.parts);
+        self.at.vals = Some(self.at.first_vals(&batch.parts));
     }
 
     #[inline]
     fn seek_key(&mut self, batch: &Self::Storage, key: Ref<'_, K>) {
         let (parts, at) = (&batch.parts, &mut self.at);
+        at.vals = None;
         let Some(current) = parts.get(at.key_part) else { return };
-        if is_less::<K>(current.chunk.view(), FIRST_LANE, at.key, key) {
-            let part = gallop(at.key_part..parts.len(), |part| {
-                let chunk = parts[part].chunk.last().0;
-                is_less::<K>(chunk.view(), FIRST_LANE, chunk.keys as usize - 1, key)
-            });
-            if let Some(Part { chunk, .. }) = parts.get(part) {
-                let start = if part == at.key_part { at.key + 1 } else { 0 };
-                let is_before = |index| is_less::<K>(chunk.view(), FIRST_LANE, index, key);
-                at.key = gallop(start..chunk.keys as usize, is_before);
-            }
-            at.key_part = part;
+        if !is_less::<K>(current.chunk.view(), FIRST_LANE, at.key, key) {
+            return;
         }
-        at.rewind_vals(parts);
+        let ends_before = |part: &Part| {
+            let last = part.chunk.last().0;
+            is_less::<K>(last.view(), FIRST_LANE, last.keys as usize - 1, key)
+        };
+        at.key += 1;
+        if ends_before(current) {
+            at.key_part = gallop(at.key_part + 1..parts.len(), |part| ends_before(&parts[part]));
+            at.key = 0;
+        }
+        if let Some(Part { chunk, .. }) = parts.get(at.key_part) {
+            let view = chunk.view();
+            at.key = gallop(
+                at.key..chunk.keys as usize,
+                #[inline(always)]
+                |index| is_less::<K>(view, FIRST_LANE, index, key),
+            );
+        }
     }
 
     #[inline(always)]
     fn step_val(&mut self, batch: &Self::Storage) {
-        self.at.val += usize::from(self.val_valid(batch));
-        self.at.follow_vals(&batch.parts);
+        let vals = self.at.vals.insert(self.at.vals(&batch.parts));
+        vals.val += usize::from(vals.val < vals.end);
+        vals.follow(&batch.parts);
     }
 
     fn seek_val(&mut self, batch: &Self::Storage, val: Ref<'_, V>) {
-        let at = &mut self.at;
-        while at.val < at.val_end {
-            let view = batch.parts[at.val_part].chunk.view();
-            at.val =
-                gallop(at.val..at.val_end, |index| is_less::<V>(view, Self::VAL_LANE, index, val));
-            if at.val < at.val_end {
+        let vals = self.at.vals.insert(self.at.vals(&batch.parts));
+        while vals.val < vals.end {
+            let view = batch.parts[vals.part].chunk.view();
+            vals.val =
+                gallop(vals.val..vals.end, |index| is_less::<V>(view, Self::VAL_LANE, index, val));
+            if vals.val < vals.end {
                 return;
             }
-            at.follow_vals(&batch.parts);
+            vals.follow(&batch.parts);
         }
     }
 
@@ -215,7 +247,7 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> Cursor for ValC
     }
 
     #[inline(always)]
-    fn rewind_vals(&mut self, batch: &Self::Storage) {
-        self.at.rewind_vals(&batch.parts);
+    fn rewind_vals(&mut self, _batch: &Self::Storage) {
+        self.at.vals = None;
     }
 }

@@ -9,6 +9,9 @@ use super::ValBatch;
 use crate::chunk::{Block, Chunk, Layout, Merge, Piece, Schema, Writer, block_bytes, precedes};
 use crate::order::{ColumnData, ColumnDiff, ColumnTime};
 
+/// The spine panics if a merge needs more fuel than it has updates, and ours may take two passes.
+const ROWS_PER_FUEL: isize = 2;
+
 impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> SpineBatch
     for ValBatch<K, V, T, R>
 {
@@ -41,7 +44,8 @@ struct Progress<T> {
     chains: Vec<Vec<Chunk>>,
     /// Whether a chunk was shared whose times are still to be advanced.
     any_stale: bool,
-    saved_fuel: isize,
+    /// The rows that fuel has paid for, and that are still to be merged.
+    paid_rows: isize,
 }
 
 impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> Merger<ValBatch<K, V, T, R>>
@@ -66,7 +70,7 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> Merger<ValBatch
 
             chains: Vec::new(),
             any_stale: false,
-            saved_fuel: 0,
+            paid_rows: 0,
         };
         Self { progress: Box::new(progress), types: PhantomData }
     }
@@ -89,13 +93,14 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> Merger<ValBatch
 impl<T: ColumnTime> Progress<T> {
     /// Leaves `fuel` positive exactly when the merge is done, as the spine expects.
     fn work(&mut self, fuel: &mut isize) {
-        self.saved_fuel = self.saved_fuel.saturating_add(std::mem::take(fuel));
+        self.paid_rows =
+            self.paid_rows.saturating_add(std::mem::take(fuel).saturating_mul(ROWS_PER_FUEL));
         let step_rows = (block_bytes() / self.schema.row_bytes()).max(1);
         loop {
             let rows = self.merge.rows();
-            if rows > 0 && self.saved_fuel >= rows.min(step_rows) as isize {
+            if rows > 0 && self.paid_rows >= rows.min(step_rows) as isize {
                 self.step();
-                self.saved_fuel -= (rows - self.merge.rows()) as isize;
+                self.paid_rows -= (rows - self.merge.rows()) as isize;
                 continue;
             }
             // Flushing now means that a waiting merge holds no scratch space.
@@ -104,7 +109,7 @@ impl<T: ColumnTime> Progress<T> {
                 return;
             }
             if self.chains.len() <= 1 {
-                *fuel = self.saved_fuel.max(1);
+                *fuel = (self.paid_rows / ROWS_PER_FUEL).max(1);
                 return;
             }
             self.merge = Merge::new(self.schema, std::mem::take(&mut self.chains));
@@ -128,7 +133,7 @@ impl<T: ColumnTime> Progress<T> {
         let advanced =
             self.is_advancing && advance(block, first, AntichainRef::new(&self.frontier));
         if advanced || !sorted {
-            block.consolidate_from(first, true);
+            block.consolidate_from(first);
         }
         match was_mid_group || self.merge.is_mid_group() {
             true => self.collect(),
@@ -166,16 +171,21 @@ impl<T: ColumnTime> Progress<T> {
 
 /// Advances the times of a block's rows from `first` on. Returns whether any changed.
 fn advance<T: ColumnTime>(block: &mut Block, first: usize, frontier: AntichainRef<T>) -> bool {
-    let (table, mut changed) = (&mut **block, false);
-    let lane = table.schema.first_time;
-    for row in first..table.len() {
-        let time: T = table.get(lane, row);
-        let mut advanced = time.clone();
-        advanced.advance_by(frontier);
-        if const { !T::SHAPE.survey().variable } || advanced != time {
-            table.set(lane, row, &advanced);
-        }
-        changed |= advanced != time;
+    // A frontier of one time is usual, and then the loop is simple enough to vectorize.
+    match &*frontier {
+        [only] => update_times(block, first, |time: &mut T| time.join_assign(only)),
+        _ => update_times(block, first, |time: &mut T| time.advance_by(frontier)),
     }
+}
+
+#[inline(always)]
+fn update_times<T: ColumnTime>(block: &mut Block, first: usize, update: impl Fn(&mut T)) -> bool {
+    let (lane, mut changed) = (block.schema.first_time, false);
+    block.update_from(lane, first, |time: T| {
+        let mut updated = time.clone();
+        update(&mut updated);
+        changed |= updated != time;
+        (const { !T::SHAPE.survey().variable } || updated != time).then_some(updated)
+    });
     changed
 }

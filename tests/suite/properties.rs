@@ -245,7 +245,7 @@ where
                 spent += fuel as usize;
                 merger.work(&left, &right, &mut fuel);
             }
-            assert!(spent - fuel as usize <= 2 * (left.len() + right.len()));
+            assert!(spent - fuel as usize <= left.len() + right.len());
             batch = merger.done();
 
             expected.append(&mut next);

@@ -73,8 +73,19 @@ impl<K: ColumnData, V: ColumnData> Workload<K, V> {
             let mut updates = self.input(turn.number).to_vec();
             timed(updates.len(), || updates.sort_unstable()).1
         }));
+        contestants.push(plain_copy(|turn| self.input(turn).to_vec()));
         contestants
     }
+}
+
+/// Times a copy of the columns of some updates.
+pub fn plain_copy<'a, K: ColumnData, V: ColumnData>(
+    updates: impl Fn(usize) -> Vec<Update<K, V>> + 'a,
+) -> Contestant<'a> {
+    Contestant::new("plain copy", Role::Limit, move |turn| {
+        let column: Column<_> = updates(turn.number).into_iter().collect();
+        timed(column.len(), || column.clone()).1
+    })
 }
 
 fn sizes<K: ColumnData, V: ColumnData>(
@@ -100,6 +111,7 @@ pub fn integers(report: &mut Report) {
         churn(rng, (key, val), 4)
     };
     report.section("ns an update");
+    report.chart_as("batching integers");
     sizes(report, "mixed", SIZES, |rng: &mut Rng, _, len| {
         churn(&mut rng.fork(), pair(rng, 2 * len), 4)
     });
@@ -164,6 +176,7 @@ pub fn text(report: &mut Report) {
         (rng.u16(..20), word(rng.u64(..len)), rng.bool().then(|| rng.u64(..len)))
     };
     report.section("ns an update");
+    report.chart_as("batching text and structs");
     sizes(report, "short words", SIZES, |rng: &mut Rng, _, len| insert(word(rng.u64(..len)), ()));
     sizes(report, "heavy repeats", SIZES, |rng: &mut Rng, _, len| {
         insert(word(skewed(rng, len / 16)), ())
@@ -209,6 +222,7 @@ pub fn rows(report: &mut Report) {
         })
     };
     report.throughput_section();
+    report.chart_as("batching rows");
     for regime in ["mixed", "collisions", "disjoint", "sorted"] {
         for len in [1 << 10, 16 << 10, 256 << 10] {
             let label = format!("{regime}, {}", inputs::size_label(len));

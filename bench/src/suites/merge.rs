@@ -5,6 +5,7 @@ use differential_dataflow::batcher::merge::{Merger, Sealer};
 use fastrand::Rng;
 use timely::container::{ContainerBuilder, PushInto};
 
+use super::batch::plain_copy;
 use crate::harness::{Contestant, Report, Role, timed};
 use crate::inputs::{self, Update, churn, consolidated};
 use crate::peers::columnation::{self, StackMerger, Stackable};
@@ -97,12 +98,16 @@ fn sides<K: ColumnData, V: ColumnData>(
 
 fn run<K: ColumnData + Stackable, V: ColumnData + Stackable>(
     report: &mut Report,
+    topic: &'static str,
     sizes: &[usize],
     data: fn(u64, u64) -> (K, V),
 ) {
     // Disjoint chains merge in next to no time, which would swamp a mean over the rest.
     for regimes in [&["mixed", "collisions", "cancelling"][..], &["runs"], &["disjoint"]] {
         report.throughput_section();
+        if regimes.len() > 1 {
+            report.chart_as(topic);
+        }
         for (regime, &len) in
             regimes.iter().flat_map(|regime| sizes.iter().map(move |len| (regime, len)))
         {
@@ -121,20 +126,21 @@ fn run<K: ColumnData + Stackable, V: ColumnData + Stackable>(
                 assert!(!turn.check || updates.eq(&columnation::twins(&workload.expected)));
                 cost
             }));
-            contestants.push(Contestant::new("plain copy", Role::Extra, |turn| {
-                let updates = workload.inputs[turn.number % workload.inputs.len()].concat();
-                let column: colmerge::Column<_> = updates.into_iter().collect();
-                timed(column.len(), || column.clone()).1
-            }));
+            contestants
+                .push(plain_copy(|turn| workload.inputs[turn % workload.inputs.len()].concat()));
             report.row(&label, contestants);
         }
     }
 }
 
 pub fn integers(report: &mut Report) {
-    run(report, &[1 << 10, 16 << 10, 256 << 10, 4 << 20], |key, val| (key, val));
+    run(report, "one merge of integers", &[1 << 10, 16 << 10, 256 << 10, 4 << 20], |key, val| {
+        (key, val)
+    });
 }
 
 pub fn rows(report: &mut Report) {
-    run(report, &[1 << 10, 16 << 10, 256 << 10], |key, _| (inputs::row(key), ()));
+    run(report, "one merge of rows", &[1 << 10, 16 << 10, 256 << 10], |key, _| {
+        (inputs::row(key), ())
+    });
 }

@@ -131,6 +131,7 @@ fn check_routes(form: &str, routes: Vec<Update<Row, ()>>) -> Result<()> {
 
 pub fn run(report: &mut Report, folder: &Path) -> Result<()> {
     report.section("ns an update");
+    report.chart_as("batching real files");
 
     let votes = records(&folder.join("wiki-Vote.txt"), b'\t', |record| {
         let (source, target): (u32, u32) = record.deserialize(None)?;

@@ -184,12 +184,17 @@ fn lookups<K: ColumnData>(report: &mut Report, name: &str, key: fn(u64) -> K) {
 }
 
 pub fn run(report: &mut Report) {
-    for shapes in [[(1_000, 1_000_000), (100_000, 2_000_000)], [(1, 100_000), (10, 200_000)]] {
+    for (topic, shapes) in [
+        ("feeding a trace, large ticks", [(1_000, 1_000_000), (100_000, 2_000_000)]),
+        ("feeding a trace, tiny ticks", [(1, 100_000), (10, 200_000)]),
+    ] {
         report.section("ns an update");
+        report.chart_as(topic);
         feeds(report, "integers", |key| key, shapes);
         feeds(report, "strings", random_id, shapes);
     }
     report.section("ns an update scanned or a key sought");
+    report.chart_as("scans and seeks");
     lookups(report, "integers", |key| key);
     lookups(report, "strings", random_id);
 

@@ -196,10 +196,13 @@ pub fn run(report: &mut Report) {
         ("TPC-H Q3", || Arc::new(tpch::Query3::new())),
     ];
     let programs = makers.map(|(name, maker)| (name, std::cell::LazyCell::new(maker)));
-    for (name, processes, threads) in
-        [("1 worker", 1, 1), ("2 workers", 1, 2), ("2 processes", 2, 1)]
-    {
+    for (name, processes, threads) in [
+        ("programs, 1 worker", 1, 1),
+        ("programs, 2 workers", 1, 2),
+        ("programs, 2 processes", 2, 1),
+    ] {
         report.section("ms");
+        report.chart_as(name);
         for (program_name, program) in &programs {
             let contestant = |name, role, flavour| {
                 Contestant::new(name, role, move |turn| {
@@ -214,7 +217,7 @@ pub fn run(report: &mut Report) {
                 contestant("DD default", Role::Peer, Flavour::Default),
                 contestant("DD chunk::vec", Role::Peer, Flavour::ChunkVec),
             ];
-            report.row(&format!("{program_name}, {name}"), contestants);
+            report.row(&name.replace("programs", program_name), contestants);
         }
     }
 }
