@@ -1,6 +1,6 @@
 //! Our radix sort beside the sorts that we could depend on instead, on the words that it is given.
 
-use voracious_radix_sort::RadixSort;
+use voracious_radix_sort::Voracious;
 
 use crate::harness::{Contestant, Report, Role, timed};
 use crate::inputs::{self, count_label, skewed};
@@ -39,7 +39,7 @@ pub fn run(report: &mut Report) {
                 contestant("colmerge", Role::Ours, Box::new(ours)),
                 contestant("sort_unstable", Role::Peer, Box::new(|words| words.sort_unstable())),
                 contestant("radsort", Role::Peer, Box::new(|words| radsort::sort(words))),
-                contestant("voracious", Role::Peer, Box::new(|words| words.voracious_sort())),
+                contestant("voracious", Role::Peer, Box::new(|words| words.voracious().sort())),
             ],
         );
     }
