@@ -10,7 +10,7 @@ use columnar::{BorrowedOf, Columnar, FromBytes, Ref, Slice};
 use super::Source;
 use crate::kernel::packed::Packed;
 
-/// A frozen buffer: one [`Packed`] header for each column, then the columns.
+/// A frozen buffer: one `Packed` header for each column, then the columns.
 ///
 /// ```text
 /// integers  the header's column holds the values

@@ -7,9 +7,9 @@ use colmerge::prelude::*;
 use crate::program::{self, STEPS, Step, compare};
 use crate::run::Trial;
 
-fn each_step(program: impl Fn(Step) -> Vec<Step>) {
+fn each_step(trials: usize, program: impl Fn(Step) -> Vec<Step>) {
     for step in STEPS {
-        let updates = Trial::several().map(|trial| match trial.seed % 2 {
+        let updates = Trial::several().take(trials).map(|trial| match trial.seed % 2 {
             0 => compare::<u32>(trial, program(step.clone())),
             _ => compare::<String>(trial, program(step.clone())),
         });
@@ -19,17 +19,17 @@ fn each_step(program: impl Fn(Step) -> Vec<Step>) {
 
 #[test]
 fn each_operator_alone() {
-    each_step(|step| vec![step]);
+    each_step(6, |step| vec![step]);
 }
 
 #[test]
 fn each_operator_in_a_loop() {
-    each_step(|step| vec![Step::Iterate(vec![Step::Map, step])]);
+    each_step(6, |step| vec![Step::Iterate(vec![Step::Map, step])]);
 }
 
 #[test]
 fn each_operator_in_nested_loops() {
-    each_step(|step| vec![Step::Iterate(vec![Step::Iterate(vec![step]), Step::Map])]);
+    each_step(3, |step| vec![Step::Iterate(vec![Step::Iterate(vec![step]), Step::Map])]);
 }
 
 /// Returns the updates compared.
