@@ -32,9 +32,14 @@ fn framed(mut input: &[u8], slices: usize) -> Vec<u8> {
     body
 }
 
+fn encoded<T: ColumnData>(column: &Column<T>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    column.into_bytes(&mut bytes);
+    bytes
+}
+
 fn check<T: ColumnData>(input: &[u8]) {
-    let mut empty = Vec::new();
-    Column::<T>::default().into_bytes(&mut empty);
+    let empty = encoded(&Column::<T>::default());
     let slices = usize::from(empty[16]) / 8 - 1;
     for body in [input.to_vec(), framed(input, slices)] {
         // A right header lets the damage reach the checks of structure.
@@ -46,6 +51,8 @@ fn check<T: ColumnData>(input: &[u8]) {
         let records: Vec<T> = column.iter().map(Columnar::into_owned).collect();
         let copy = Column::<T>::from_columns(column.into_columns());
         assert!(copy.iter().map(T::into_owned).eq(records.iter().cloned()));
+        // Each value has one form, so making the columns again gives the same bytes.
+        assert_eq!(encoded(&copy), encoded(&records.iter().cloned().collect::<Column<T>>()));
         let mut builder = KeyBuilder::<T, u64, i64>::default();
         builder.push(&mut records.iter().map(|key| ((key.clone(), ()), 0, 1)).collect());
         assert_eq!(builder.done().is_none(), records.is_empty());

@@ -9,7 +9,7 @@ use differential_dataflow::trace::implementations as dd;
 use timely::progress::frontier::AntichainRef;
 
 use super::{ColumnChunk, ValBatcher};
-use crate::chunk::{Layout, Updates};
+use crate::chunk::{Layout, Updates, verify_owned};
 use crate::order::{ColumnData, ColumnDiff, ColumnTime};
 
 /// Sorts in columns, and gives its updates to `S`, one of DD's builders, as owned rows.
@@ -60,7 +60,9 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff, S: Sealer<Vec<(
 
     fn extract(&mut self, upper: AntichainRef<'_, T>) -> (Option<S::Output>, AntichainRef<'_, T>) {
         let chain = self.0.extract_chain(upper, Layout::Packed).into_iter();
-        let mut rows = chain.map(|chunk| ColumnChunk::new(chunk).updates().collect()).collect();
+        let mut rows: Vec<Vec<_>> =
+            chain.map(|chunk| ColumnChunk::new(chunk).updates().collect()).collect();
+        verify_owned(rows.iter().flatten().map(|update: &((K, V), T, R)| &update.0));
         (S::seal(&mut rows), self.0.frontier.borrow())
     }
 }

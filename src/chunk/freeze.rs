@@ -22,7 +22,8 @@ pub(super) fn freeze(table: &Table, layout: Layout, whole: usize, chain: &mut Ve
     let form = Form { layout, placement: Placement::PartOf(whole.max(table.weight())) };
     let mut freezer = Pooled::<Freezer>::take();
     // Rounds to the nearest count, so that a block a little too full makes no sliver.
-    let pieces = ((table.live_weight() + block_bytes() / 2) / block_bytes().max(1)).max(1);
+    let pieces =
+        ((table.live_weight() + block_bytes() / 2) / block_bytes().max(1)).clamp(1, table.len());
     let rows = table.len().div_ceil(pieces);
     chain.reserve_exact(if chain.is_empty() { pieces } else { 0 });
     for start in (0..table.len()).step_by(rows) {

@@ -227,9 +227,12 @@ impl Merge {
         self.mid_group = self.group_lanes < schema.first_diff && !self.sources.iter().any(is_below);
         let lanes = if self.mid_group { schema.first_diff } else { self.group_lanes };
 
-        let mut contributors = 0;
+        let (mut contributors, pivot_word) = (0, pivot.leading_word(schema).filter(|_| lanes > 0));
         for source in &mut self.sources {
-            let is_below = |row| source.row(row).compare(pivot, schema, lanes).is_lt();
+            let is_below = |row| match pivot_word.zip(source.row(row).leading_word(schema)) {
+                Some((pivot_word, word)) if word != pivot_word => word < pivot_word,
+                _ => source.row(row).compare(pivot, schema, lanes).is_lt(),
+            };
             let rows = bisect(0..quota(source), is_below);
             source.take(rows, |chunk, rows| block.push(chunk, rows));
             source.recent = rows;

@@ -33,6 +33,7 @@ pub(crate) use merge::{Merge, Piece};
 pub(crate) use runs::Runs;
 pub(crate) use schema::Schema;
 pub(crate) use stage::Stage;
+pub(crate) use verify::{verify_chain, verify_owned};
 pub(crate) use writer::Writer;
 
 use crate::kernel::gallop::bisect;
@@ -179,12 +180,19 @@ impl Chunk {
     }
 
     /// The entry at each level that a row belongs to.
-    #[inline]
+    #[inline(always)]
     fn entries(&self, row: usize) -> [usize; 3] {
-        let parent = |column, parents: u32, children: u32, child: usize| match child {
-            _ if parents == children || child == 0 => child,
-            _ if child + 1 == children as usize => parents as usize - 1,
-            _ => bisect(1..parents as usize, |next| self.view().offset(column, next) <= child) - 1,
+        if self.keys == self.rows { [row; 3] } else { self.find_entries(row) }
+    }
+
+    fn find_entries(&self, row: usize) -> [usize; 3] {
+        let view = self.view();
+        let parent = |column, parents: u32, children: u32, child: usize| {
+            // Each parent has a child, which bounds how far from `child` the one sought can be.
+            let spare = (children - parents) as usize;
+            let possible = child.saturating_sub(spare) + 1..(child + 1).min(parents as usize);
+            let (header, buffer) = (*view.header(column), view.buffer());
+            bisect(possible, |next| header.offset(buffer, next) <= child) - 1
         };
         let val = parent(UPDATES_OF_VAL, self.vals, self.rows, row);
         [parent(VALS_OF_KEY, self.keys, self.vals, val), val, row]
@@ -220,6 +228,17 @@ impl Chunk {
 }
 
 impl RowAt<'_> {
+    /// The most significant lane as an unsigned word, if it is one of integers.
+    #[inline(always)]
+    pub fn leading_word(self, schema: &Schema) -> Option<u64> {
+        let index = schema.sort_lane(0);
+        let lane = schema.lanes[..schema.first_diff].get(index).filter(|lane| lane.is_int())?;
+        match self.0.cell(schema, index, self.0.entries(self.1)) {
+            Cell::Int(cell) => Some(cell ^ lane.flip()),
+            Cell::Bytes(_) => None,
+        }
+    }
+
     /// The first of the `lanes` most significant lanes in which two rows differ, and their order.
     pub fn first_difference(
         self,

@@ -129,7 +129,8 @@ impl Table {
 
     #[cold]
     fn grow(&mut self, rows: usize, limit: usize) {
-        let rows = rows.max((4 * self.stride).min(limit));
+        let rows =
+            rows.max((4 * self.stride).min(if rows <= limit { limit } else { rows + rows / 4 }));
         let stride = if rows < 512 { rows } else { stride_near(rows + 511) };
         let mut cells = vec![0; stride * self.schema.lanes.len()];
         for (lane, cells) in cells.chunks_exact_mut(stride).enumerate() {
@@ -199,10 +200,15 @@ impl Table {
             let (cells, heap) = self.lane_and_heap(index);
             kernel::lanes::gather(other.lane(index), rows, &mut cells[first..]);
             if !lane.is_int() {
+                // Rows that share a string go on sharing it.
+                let (mut source, mut copy) = (0, 0);
                 for cell in &mut cells[first..] {
-                    let start = heap.len();
-                    heap.extend_from_slice(other.string(*cell));
-                    *cell = string_cell(start..heap.len());
+                    if std::mem::replace(&mut source, *cell) != *cell {
+                        let start = heap.len();
+                        heap.extend_from_slice(other.string(*cell));
+                        copy = string_cell(start..heap.len());
+                    }
+                    *cell = copy;
                 }
             }
         }

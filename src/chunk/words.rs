@@ -8,12 +8,15 @@
 //! A lane that is constant among the rows takes no bits, and the last lane may be cut short. A lane
 //! of strings is read as zero-padded windows of eight bytes, and then as their lengths.
 
+use std::ops::Range;
+
 use super::cell::rank_of;
 use super::table::{Table, string_span};
 use crate::kernel::bytes::{shared_prefix, window};
 use crate::kernel::lanes::{self, Field};
 use crate::kernel::radix::COMPARISON_SORT_MAX;
 use crate::kernel::{bit_width, scratch};
+use crate::memory::context;
 
 /// Text has fewer values than its varying bits suggest, so it is given this many to spare.
 const AMPLE_BITS: u32 = 8;
@@ -178,11 +181,17 @@ impl Words<'_> {
             {
                 return false;
             }
+            context::count_rows(cells.len());
             let mut varying = 0;
             let first = window(heap, string_span(cells[0]), self.depth.bytes);
             for (value, &cell) in values.iter_mut().zip(cells) {
                 *value = window(heap, string_span(cell), self.depth.bytes);
                 varying |= *value ^ first;
+            }
+            if varying | first == 0 {
+                // Most may have ended, so a long run of zeros must not cost a pass for each window.
+                self.depth.bytes = first_nonzero(heap, cells, self.depth.bytes..longest);
+                continue;
             }
             while varying != 0 {
                 // Text varies in few bits of each byte. Leaving out the others costs a pass for
@@ -206,6 +215,14 @@ impl Words<'_> {
         }
         !any_padded || self.add_ints(values, flip).is_some()
     }
+}
+
+/// The least position in `range` at which one of these strings has a byte other than zero.
+fn first_nonzero(heap: &[u8], cells: &[u64], range: Range<usize>) -> usize {
+    cells.iter().fold(range.end, |least, &cell| {
+        let mut bytes = heap[string_span(cell)].iter().take(least).skip(range.start);
+        bytes.position(|&byte| byte != 0).map_or(least, |zeros| range.start + zeros)
+    })
 }
 
 /// How many bytes from `offset` on are the same in all these strings.

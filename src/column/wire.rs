@@ -11,6 +11,7 @@ use std::{fmt, io};
 use bytemuck::{Pod, Zeroable};
 use columnar::bytes::indexed;
 use columnar::bytes::stash::Stash;
+use columnar::{AsBytes, Borrow, ContainerOf};
 use timely::bytes::arc::Bytes;
 use timely::dataflow::channels::ContainerBytes;
 
@@ -64,8 +65,24 @@ impl<T: ColumnData> Column<T> {
             return Err(DecodeError::Checksum);
         }
         let column = Self(Stash::try_from_bytes(bytes).map_err(DecodeError::Structure)?);
+        if !column.has_whole_slices() {
+            return Err(DecodeError::Structure("a count is cut short".into()));
+        }
         T::check(column.borrow()).map_err(|fault| DecodeError::Structure(fault.into()))?;
         Ok(column)
+    }
+
+    /// Whether no slice is shorter than in an empty column, which `columnar` assumes in borrowing.
+    fn has_whole_slices(&self) -> bool {
+        let words = match &self.0 {
+            Stash::Typed(_) => return true,
+            Stash::Bytes(bytes) => bytemuck::cast_slice(bytes),
+            Stash::Align(words) => &words[..],
+        };
+        let empty = ContainerOf::<T>::default();
+        indexed::decode(words)
+            .zip(empty.borrow().as_bytes())
+            .all(|(slice, (_, least))| slice.len() >= least.len())
     }
 }
 

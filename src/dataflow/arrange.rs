@@ -58,16 +58,7 @@ pub trait ColumnTrace:
 
     /// Shows `visit` every time that an update of `batch` has.
     #[doc(hidden)]
-    fn for_each_time(batch: &Self::Batch, mut visit: impl FnMut(Self::Time)) {
-        let mut cursor = batch.cursor();
-        while cursor.key_valid(batch) {
-            while cursor.val_valid(batch) {
-                cursor.map_times(batch, |time, _| visit(Self::Cursor::owned_time(time)));
-                cursor.step_val(batch);
-            }
-            cursor.step_key(batch);
-        }
-    }
+    fn for_each_time(batch: &Self::Batch, visit: impl FnMut(Self::Time));
 }
 
 impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> ColumnTrace
@@ -88,6 +79,10 @@ impl<Tr: ColumnTrace, Inner: ColumnTime + Refines<Tr::Time>> ColumnTrace for Tra
     type Val = Tr::Val;
     type Diff = Tr::Diff;
     type Cursor = BatchCursor<Self>;
+
+    fn for_each_time(batch: &Self::Batch, mut visit: impl FnMut(Inner)) {
+        Tr::for_each_time(batch.inner(), |time| visit(Inner::to_inner(time)));
+    }
 }
 
 impl<Tr: ColumnTrace> ColumnTrace for TraceFrontier<Tr> {
@@ -95,6 +90,14 @@ impl<Tr: ColumnTrace> ColumnTrace for TraceFrontier<Tr> {
     type Val = Tr::Val;
     type Diff = Tr::Diff;
     type Cursor = BatchCursor<Self>;
+
+    fn for_each_time(batch: &Self::Batch, mut visit: impl FnMut(Tr::Time)) {
+        Tr::for_each_time(batch.inner(), |mut time| {
+            if batch.advance_time(&mut time) {
+                visit(time);
+            }
+        });
+    }
 }
 
 /// The other side of a join: a [`ColumnCollection`] of pairs, or an arrangement of one.

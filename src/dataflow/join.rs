@@ -48,6 +48,9 @@ where
     );
     // Every new update meets all of the other side's history, so there are no times to replay.
     let prepare = move |left: Vec<Left::Batch>, right: Vec<Right::Batch>, fresh, meet| {
+        if left.is_empty() || right.is_empty() {
+            return Box::new(std::iter::empty()) as Box<dyn Iterator<Item = _>>;
+        }
         let is_left = matches!(fresh, Fresh::Input0);
         let bounds =
             if is_left { time_bounds::<Left>(&left) } else { time_bounds::<Right>(&right) };

@@ -87,6 +87,7 @@ impl<T: ColumnData> Codec for Compared<T> {
     type Item = T;
     const ORDERED: bool = false;
     const UNPROVEN: bool = true;
+    const FINGERPRINT: u32 = 1;
 
     fn encode(item: Ref<'_, T>, encoder: &mut Encoder) {
         let mut container = ContainerOf::<T>::default();

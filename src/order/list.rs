@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use columnar::bytes::indexed;
-use columnar::{Borrow, BorrowedOf, ContainerOf, Len, Push, Ref};
+use columnar::{Borrow, BorrowedOf, ContainerOf, Index, Len, Push, Ref};
 use differential_dataflow::dynamic::pointstamp::PointStamp;
 use timely::progress::Timestamp;
 
@@ -24,6 +24,8 @@ pub struct ListOps {
     /// Numbers lists in their order, if their encodings do not compare as they do.
     pub(crate) rank: Option<Rank>,
     pub(crate) unproven: bool,
+    /// The fingerprint of the items' shape.
+    pub(crate) fingerprint: u32,
 }
 
 pub(crate) type Rank = fn(lists: &[&[u8]], ranks: &mut [u64]);
@@ -34,6 +36,7 @@ pub(crate) trait Codec {
     /// Whether the bytes compare as the items do.
     const ORDERED: bool;
     const UNPROVEN: bool;
+    const FINGERPRINT: u32;
     fn encode(item: Ref<'_, Self::Item>, encoder: &mut Encoder);
     fn decode(decoder: &mut Decoder) -> Self::Item;
 }
@@ -45,6 +48,7 @@ impl<T: ColumnData> Codec for Plain<T> {
     type Item = T;
     const ORDERED: bool = !T::SHAPE.survey().compared;
     const UNPROVEN: bool = T::SHAPE.survey().unproven;
+    const FINGERPRINT: u32 = T::SHAPE.fingerprint();
 
     fn encode(item: Ref<'_, T>, encoder: &mut Encoder) {
         T::write_ref(item, encoder);
@@ -62,6 +66,7 @@ pub(crate) const fn shape<C: Codec>() -> Shape {
             thaw: thaw::<C>,
             rank: if C::ORDERED { None } else { Some(rank::<C>) },
             unproven: C::UNPROVEN,
+            fingerprint: C::FINGERPRINT,
         }
     };
     Shape::lane(Kind::List(ops), false)
@@ -99,7 +104,7 @@ fn rank<C: Codec>(lists: &[&[u8]], ranks: &mut [u64]) {
 }
 
 /// A type that is a list of `T`, given how to get from it, its `Ref` and its columns to those of
-/// one, and back, and whether a list may have some length.
+/// one, and back, and whether it allows a list.
 macro_rules! list {
     ([$($generics:tt)*] $type:ty, $from_vec:expr, |$item:ident| $unwrap:expr, |$list:ident| $wrap:expr, $allows:expr) => {
         impl<$($generics)*> ColumnData for $type {
@@ -134,9 +139,9 @@ macro_rules! list {
             fn check($item: BorrowedOf<'_, Self>) -> Checked {
                 let lists = $unwrap;
                 let len = check::bounds(lists.bounds, T::check(lists.values)?)?;
-                let mut spans = [&0].into_iter().chain(lists.bounds).zip(lists.bounds);
-                let are_allowed = spans.all(|(start, end)| $allows((end - start) as usize));
-                check::require(are_allowed, "an array has the wrong length").map(|()| len)
+                let is_allowed: fn(Ref<'_, Vec<T>>) -> bool = $allows;
+                let are_allowed = (0..len).all(|index| is_allowed(lists.get(index)));
+                check::require(are_allowed, "a list is not one that its type allows").map(|()| len)
             }
 
             #[inline(always)]
@@ -154,12 +159,12 @@ list!(
     |list| Self::try_from(list).expect("a stored array keeps its length"),
     |item| item,
     |list| list,
-    |len| len == N
+    |list| list.len() == N
 );
 list!(
     [T: ColumnData + Timestamp, const N: usize] PointStamp<T, N>,
     |list: Vec<T>| Self::new(list.into()),
     |item| item.vector,
     |list| Ref::<PointStamp<T, N>> { vector: list },
-    |_| true
+    |list| list.is_empty() || T::into_owned(list.get(list.len() - 1)) != T::minimum()
 );

@@ -88,7 +88,7 @@ impl Shape {
                     Kind::Native(width) => width as u32,
                     Kind::Int => 9,
                     Kind::Bytes => 10,
-                    Kind::List(_) => 11,
+                    Kind::List(list) => 11 + (list.fingerprint.wrapping_mul(0x9E37_79B9) >> 2),
                 };
                 survey.fingerprint =
                     survey.fingerprint.wrapping_mul(0x0100_0193) ^ (2 * kind + lane.signed as u32);

@@ -198,6 +198,10 @@ macro_rules! float {
                 Self($float::from_bits(Self::reorder(rank as $int).cast_unsigned()))
             }
 
+            fn is_valid(rank: Ref<'_, isize>) -> bool {
+                <$int>::try_from(rank).is_ok()
+            }
+
             #[inline]
             fn wrap<'a>(rank: Ref<'a, isize>) -> Self::Ref<'a> {
                 Self::from_fields(rank)

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use differential_dataflow::trace::TraceReader;
 use timely::progress::frontier::AntichainRef;
 
-use crate::chunk::{Chunk, Footprint, Schema};
+use crate::chunk::{Chunk, Footprint, Schema, verify_chain};
 use crate::order::{ColumnData, ColumnDiff, ColumnTime};
 
 /// How much of a chunk's first update is the same as the last of the chunk before.
@@ -36,6 +36,7 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> ValBatch<K, V, 
 
     /// The batch of a chain of indexed chunks, unless that is empty.
     pub(crate) fn new(chain: Vec<Chunk>) -> Option<Self> {
+        verify_chain::<K, V>(&chain);
         let len = chain.iter().map(Chunk::len).sum();
         let parts = link(chain, Self::SCHEMA);
         (len > 0).then(|| Self { parts, len, since: Box::default(), types: PhantomData })

@@ -1,6 +1,7 @@
 //! The container, its builder and its bytes.
 
-use colmerge::{Column, ColumnBuilder, ColumnData, DecodeError, Row, context};
+use colmerge::{Column, ColumnBuilder, ColumnData, DecodeError, F32, F64, Row, context};
+use differential_dataflow::dynamic::pointstamp::PointStamp;
 use timely::Accountable;
 use timely::bytes::arc::{Bytes, BytesMut};
 use timely::container::{ContainerBuilder, PushInto};
@@ -87,6 +88,10 @@ fn truncated_or_flipped_bytes_are_an_error() {
 fn the_bytes_of_another_type_are_an_error() {
     let error = Column::<i64>::decode(at_offset(&encoded(&sample::<u64>(5)), 0)).unwrap_err();
     assert_eq!(error, DecodeError::Type);
+    let lists = Column::<Vec<i64>>::decode(at_offset(&encoded(&sample::<Vec<u64>>(5)), 0));
+    assert_eq!(lists.unwrap_err(), DecodeError::Type);
+    let floats = encoded(&Column::from_iter([F64(0.1)]));
+    assert!(Column::<F32>::decode(at_offset(&floats, 0)).is_err());
 }
 
 /// What decoding says of typed columns that were put together wrongly, under a right checksum.
@@ -107,6 +112,18 @@ fn inconsistent_columns_are_an_error() {
     assert!(verdict(&[[1u32, 2]], |lists| lists.values.clear()).contains("bounds"));
     assert!(verdict(&[Some(1u8), None], |options| options.somes.clear()).contains("variants"));
     assert!(verdict(&['a'], |chars| chars.values[0] = 0xD800).contains("char"));
+    let stamp = PointStamp::<u64>::new(vec![1, 1].into());
+    assert!(verdict(&[stamp], |stamps| stamps.vector.values[1] = 0).contains("allows"));
+}
+
+#[test]
+fn a_missing_count_is_an_error() {
+    let body: Vec<u8> = [32u64; 4].into_iter().flat_map(u64::to_ne_bytes).collect();
+    let shape = &encoded(&Column::<(bool, char)>::default())[8..12];
+    let bytes =
+        [&48u64.to_ne_bytes(), shape, &crc32fast::hash(&body).to_ne_bytes(), &body].concat();
+    let error = Column::<(bool, char)>::decode(at_offset(&bytes, 0)).unwrap_err();
+    assert!(error.to_string().contains("cut short"), "{error}");
 }
 
 #[test]

@@ -271,3 +271,22 @@ fn a_batch_merge_keeps_to_its_fuel_inside_one_key() {
         assert_eq!(read(merger.done().as_ref()).len(), 600_000);
     }
 }
+
+#[test]
+fn a_string_of_zeros_among_short_ones_costs_no_pass_for_each_word() {
+    let keys = (0..30_000).map(|index| vec![7; index % 3]).chain([vec![0; 1 << 20]]);
+    let (work, batch) = load(keys.map(|key| ((key, ()), 0, 1)), 1024);
+    assert!(batch.len() == 4 && batch.is_sorted() && work < 300_000, "{work}");
+}
+
+#[test]
+fn splitting_the_values_of_a_long_key_does_not_copy_it_for_each() {
+    let mut batcher = ValBatcher::<String, u64, u64, i64>::new(None, 0);
+    let update = |index| (("k".repeat(10_000), scrambled(index)), 5 * (index % 2), 1);
+    feed(&mut batcher, (0..20_000).map(update), 100);
+    let heap = measure(|| {
+        assert_eq!(batcher.extract(AntichainRef::new(&[1])).0.unwrap().footprint().records, 10_000);
+    });
+    println!("{heap:?}");
+    assert!(heap.bytes_max < 0, "{heap:?}");
+}

@@ -5,13 +5,16 @@
 
 use std::net::Ipv4Addr;
 use std::num::Wrapping;
+use std::panic::catch_unwind;
 use std::sync::Arc;
 use std::time::Duration;
 
 use colmerge::{ColumnData, Desc, F32, F64, Row};
+use differential_dataflow::batcher::{Batcher, Extract};
 use differential_dataflow::difference::Present;
 use differential_dataflow::dynamic::pointstamp::PointStamp;
 use timely::order::Product;
+use timely::progress::frontier::AntichainRef;
 
 use crate::model;
 use crate::properties::check;
@@ -152,15 +155,29 @@ fn a_derived_ref_has_the_fields_and_variants_of_its_type() {
 }
 
 #[test]
-#[should_panic(expected = "conversion must preserve order")]
 fn a_conversion_that_changes_order_stops_the_worker() {
     #[colmerge::data]
     #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-    struct AsText(
-        #[colmerge(as = String, into = u32::to_string, from = |text| text.parse().unwrap())] u32,
+    struct Unsigned(
+        #[colmerge(as = u32, into = |id| id.cast_unsigned(), from = u32::cast_signed)] i32,
     );
 
-    model::batch(vec![((AsText(9), ()), 0u64, 1i64), ((AsText(10), ()), 0, 1)]);
+    let updates = || Vec::from_iter((-1..1000).map(|id| ((Unsigned(id), ()), 0u64, 1i64)));
+    let stock = || {
+        let mut batcher = colmerge::StockKeyBatcher::new(None, 0);
+        batcher.insert(&mut updates());
+        batcher.extract(AntichainRef::new(&[]));
+    };
+    let in_one_chunk = || drop(model::batch(updates()));
+    let across_chunks = || {
+        colmerge::context::set_target_bytes(1);
+        in_one_chunk();
+    };
+    for panic in [catch_unwind(stock), catch_unwind(in_one_chunk), catch_unwind(across_chunks)] {
+        assert!(
+            panic.unwrap_err().downcast_ref::<String>().unwrap().contains("must preserve order")
+        );
+    }
 }
 
 #[test]
