@@ -24,6 +24,25 @@ impl Block {
         thaw::thaw(chunk, rows, self);
     }
 
+    /// Consolidates rows that came from outside, and so are often in order already.
+    pub fn consolidate(&mut self) {
+        if !self.is_plainly_consolidated() {
+            self.consolidate_from(0);
+        }
+    }
+
+    /// Whether the rows increase, as far as that is quicker to see than their words are to build.
+    fn is_plainly_consolidated(&self) -> bool {
+        let (schema, leading) = (self.schema, self.schema.sort_lane(0));
+        if self.len() < 2 || schema.first_diff == 0 {
+            false
+        } else if schema.lanes[leading].is_int() {
+            lanes::is_increasing(self.lane(leading), schema.lanes[leading].flip())
+        } else {
+            (1..self.len()).all(|row| self.compare_rows(0, row - 1, row).is_lt())
+        }
+    }
+
     /// Sorts the rows from `first` on, sums those that are equal, and drops zero sums.
     pub fn consolidate_from(&mut self, first: usize) {
         let (schema, table) = (self.schema, &mut *self.0);

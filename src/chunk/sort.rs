@@ -243,20 +243,11 @@ vectorized! {
 /// Sorts a few rows that are equal in `equal_lanes` by comparing them.
 #[inline]
 fn insertion_sort(table: &Table, order: &mut Order, group: Range<usize>, equal_lanes: usize) {
-    let (schema, rows, tied) =
-        (table.schema, &mut order.rows[group.clone()], &mut order.tied[group]);
-    let compare = |left: u32, right: u32| {
-        (equal_lanes..schema.first_diff)
-            .map(|position| {
-                table.compare_lane(schema.sort_lane(position), left as usize, right as usize)
-            })
-            .find(|ordering| ordering.is_ne())
-            .unwrap_or(Ordering::Equal)
-    };
+    let (rows, tied) = (&mut order.rows[group.clone()], &mut order.tied[group]);
     for next in 1..rows.len() {
         let (row, mut place, mut ordering) = (rows[next], next, Ordering::Less);
         while place > 0 {
-            ordering = compare(rows[place - 1], row);
+            ordering = table.compare_rows(equal_lanes, rows[place - 1] as usize, row as usize);
             if ordering.is_le() {
                 break;
             }

@@ -49,7 +49,7 @@ impl Stage {
     pub(crate) fn sort(&mut self, layout: Layout, held: usize) -> Vec<Chunk> {
         let mut chain = Vec::new();
         if let Some(mut block) = self.block.take() {
-            block.consolidate_from(0);
+            block.consolidate();
             freeze(&block, layout, held, &mut chain);
         }
         chain

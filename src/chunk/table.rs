@@ -270,6 +270,18 @@ impl Table {
         are_equal
     }
 
+    /// Orders two rows that are equal in their `equal_lanes` most significant lanes.
+    #[inline(always)]
+    pub(super) fn compare_rows(&self, equal_lanes: usize, left: usize, right: usize) -> Ordering {
+        for position in equal_lanes..self.schema.first_diff {
+            let ordering = self.compare_lane(self.schema.sort_lane(position), left, right);
+            if ordering.is_ne() {
+                return ordering;
+            }
+        }
+        Ordering::Equal
+    }
+
     /// Orders two rows by one lane.
     #[inline(always)]
     pub(super) fn compare_lane(&self, lane: usize, left: usize, right: usize) -> Ordering {

@@ -41,14 +41,23 @@ pub(crate) fn window(heap: &[u8], span: Range<usize>, offset: usize) -> u64 {
 #[inline]
 pub(crate) fn mark_changes(
     heap: &[u8],
-    spans: impl Iterator<Item = Range<usize>>,
+    spans: impl Iterator<Item = Range<usize>> + Clone,
     flags: &mut [u8],
 ) {
+    // Branching on the length pays only if it nearly always goes one way.
+    let are_long = spans.clone().take(16).all(|span| span.len() >= 8);
     let (mut earlier, mut earlier_ends) = (0..0, [0; 2]);
     for (span, flag) in spans.zip(flags) {
         let len = span.end - span.start;
-        let load = |start: usize| leading_word(&heap[start..]) & KEPT[len.min(8)];
-        let ends = [load(span.start), load(span.start + len.saturating_sub(8))];
+        let ends = match heap[span.clone()].first_chunk().zip(heap[span.clone()].last_chunk()) {
+            Some((head, tail)) if are_long => {
+                [u64::from_be_bytes(*head), u64::from_be_bytes(*tail)]
+            }
+            _ => {
+                let load = |start: usize| leading_word(&heap[start..]) & KEPT[len.min(8)];
+                [load(span.start), load(span.start + len.saturating_sub(8))]
+            }
+        };
         let gap =
             (len ^ earlier.len()) as u64 | ends[0] ^ earlier_ends[0] | ends[1] ^ earlier_ends[1];
         // Equal strings mostly share their span, so this is rare. It is one branch in place of three.

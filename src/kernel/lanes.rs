@@ -141,6 +141,13 @@ vectorized! {
         &into[..count]
     }
 
+    /// Whether each `cell ^ flip` is less than the next.
+    pub(crate) fn is_increasing(cells: &[u64], flip: u64) -> bool {
+        let signed = |cell: &u64| (cell ^ flip ^ 1 << 63) as i64;
+        let mut blocks = cells.chunks(32).zip(cells[1..].chunks(32));
+        blocks.all(|(earlier, later)| earlier.iter().zip(later).fold(true, |all, (earlier, later)| all & (signed(earlier) < signed(later))))
+    }
+
     /// Whether the rows count up by one from `first`.
     pub(crate) fn is_sequence(rows: &[u32], first: u32) -> bool {
         rows.last().is_none_or(|&last| last as usize + 1 == first as usize + rows.len())

@@ -15,6 +15,9 @@ const PASSES_MAX: usize = 5;
 /// ties cost less to resolve than one more pass over everything.
 const TOLERATED_TIES: f64 = 0.4;
 
+/// Comparing more strays than one for so many words in order costs more than counting digits.
+const STRAY_SHARE: usize = 12;
+
 type Counts = [u32; BUCKETS_MAX];
 
 /// The buffers of a radix sort.
@@ -82,6 +85,11 @@ impl Radix {
             unsorted.sort_unstable();
         } else if unsorted.is_sorted_by(|earlier, later| earlier > later) {
             unsorted.reverse();
+        } else if let Some(in_order) = set_aside_strays(unsorted, scratch(&mut self.spare, len)) {
+            let (in_order, strays) = unsorted.split_at_mut(in_order);
+            strays.sort_unstable();
+            merge(in_order, strays, &mut self.spare[..len]);
+            std::mem::swap(words, &mut self.spare);
         } else {
             return self.sort_digits(words, len, lowest);
         }
@@ -124,6 +132,26 @@ impl Radix {
     }
 }
 
+/// If all but a few words are in order, moves those to the end and returns how many are not moved.
+/// Otherwise it soon gives up, having perhaps permuted the words.
+fn set_aside_strays(words: &mut [u64], spare: &mut [u64]) -> Option<usize> {
+    let (mut kept, mut strays) = (0, 0);
+    while kept + strays < words.len() && strays <= 8 + kept / STRAY_SHARE {
+        let rest = &words[kept + strays..];
+        // Either of two words out of order may be the stray, so both go.
+        if kept > 0 && rest[0] < words[kept - 1] {
+            (spare[strays], spare[strays + 1]) = (words[kept - 1], rest[0]);
+            (kept, strays) = (kept - 1, strays + 2);
+        } else {
+            let run = lanes::first_descent(rest).map_or(rest.len(), |descent| descent + 1);
+            words.copy_within(kept + strays..kept + strays + run, kept);
+            kept += run;
+        }
+    }
+    words[kept..kept + strays].copy_from_slice(&spare[..strays]);
+    (kept + strays == words.len()).then_some(kept)
+}
+
 vectorized! {
     /// Sets each count to where its digit's words start. Returns the chance that two words tie,
     /// which is 1 only if all do.
@@ -132,9 +160,10 @@ vectorized! {
         for &word in words {
             counts[digit.of(word)] += 1;
         }
-        let (mut start, mut pairs) = (0, 0);
-        for count in &mut counts[..1 << digit.bits] {
-            pairs += u64::from(*count) * u64::from(*count);
+        let counts = &mut counts[..1 << digit.bits];
+        let pairs: u64 = counts.iter().map(|&count| u64::from(count) * u64::from(count)).sum();
+        let mut start = 0;
+        for count in counts {
             start += std::mem::replace(count, start);
         }
         let len = words.len() as u64;
@@ -166,6 +195,10 @@ mod tests {
             let mut words: Vec<u64> = (0..len as u64)
                 .map(|index| rng.u64(..) >> rng.u32(..skew) >> lowest << lowest | index)
                 .collect();
+            if rng.bool() {
+                words.sort_unstable();
+                (0..rng.usize(..60)).for_each(|_| words.swap(rng.usize(..len), rng.usize(..len)));
+            }
             let mut expected = words.clone();
             let shift = radix.sort_leading(&mut words, len, lowest);
             assert!((lowest..64).contains(&shift));

@@ -84,7 +84,8 @@ pub fn plain_copy<'a, K: ColumnData, V: ColumnData>(
 ) -> Contestant<'a> {
     Contestant::new("plain copy", Role::Limit, move |turn| {
         let column: Column<_> = updates(turn.number).into_iter().collect();
-        timed(column.len(), || column.clone()).1
+        let mut copy = column.clone();
+        timed(column.len(), || copy.clone_from(&column)).1
     })
 }
 

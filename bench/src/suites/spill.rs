@@ -81,17 +81,18 @@ fn work(worker: &mut timely::worker::Worker) -> Figures {
         let sum = Rc::new(Cell::new(0));
         let seen = Rc::clone(&sum);
         let ((), seconds) = timed(1_000_000_000, || {
-            let probe = worker.dataflow(|scope| {
-                let (index, (mut input, wanted)) =
+            let (mut input, probe) = worker.dataflow(|scope| {
+                let (index, (input, wanted)) =
                     (trace.import(scope), scope.new_column_collection::<u64, isize>());
-                keys.iter().flatten().for_each(|key| input.insert(key));
+
                 let pairs =
                     if keys.is_some() { index.semijoin(wanted) } else { index.as_columns() };
-                pairs
-                    .inspect(move |((&key, &val), _, _)| seen.set(digest(seen.get(), key, val)))
-                    .probe()
-                    .0
+                let pairs = pairs
+                    .inspect(move |((&key, &val), _, _)| seen.set(digest(seen.get(), key, val)));
+                (input, pairs.probe().0)
             });
+            keys.iter().flatten().for_each(|key| input.insert(key));
+            input.close();
             worker.step_while(|| !probe.done());
         });
         (sum.get(), seconds)
