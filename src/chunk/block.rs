@@ -52,7 +52,7 @@ impl Block {
         let mut sorter = Pooled::<Sorter>::take();
         sorter.sort(table, first);
         let Sorter { sorted: Sorted { order, words, fields }, spare, places, .. } = &mut *sorter;
-        if order.tied.contains(&1) {
+        if lanes::position_of(1, &order.tied).is_some() {
             let ties = lanes::select(&order.tied, places);
             let kept = &mut order.tied[..];
             kept.fill(1);

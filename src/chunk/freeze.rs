@@ -103,7 +103,9 @@ impl Freezer {
         let is_grouped = |lanes: &Range<usize>| {
             let has_text =
                 || !schema.lanes[lanes.start..schema.first_time].iter().all(|lane| lane.is_int());
-            len > 1 && (layout == Layout::Indexed || (schema.is_by_key() && has_text()))
+            len > 1
+                && (layout == Layout::Indexed
+                    || (schema.is_by_key() && has_text() && often_repeats(table, lanes.end, &rows)))
         };
         if is_grouped(&key_lanes) {
             new_key.fill(0);
@@ -159,6 +161,17 @@ impl Freezer {
     }
 }
 
+/// Whether a sample suggests that a quarter of the rows repeat the first `lanes` of the row before.
+/// Fewer are not worth looking for, except where cursors must see each once.
+fn often_repeats(table: &Table, lanes: usize, rows: &Range<usize>) -> bool {
+    const SAMPLES: usize = 32;
+    // An odd step does not fall into line with groups of an even size.
+    let samples = (rows.start + 1..rows.end).step_by((rows.len() / SAMPLES) | 1);
+    let repeats =
+        |&row: &usize| (0..lanes).all(|lane| table.compare_lane(lane, row - 1, row).is_eq());
+    4 * samples.clone().filter(repeats).count() >= samples.len()
+}
+
 /// Flags each row that differs in `lanes` from the row before. Returns whether any is unflagged.
 fn mark_starts(table: &Table, lanes: Range<usize>, rows: &Range<usize>, starts: &mut [u8]) -> bool {
     starts[0] = 1;
@@ -174,9 +187,9 @@ fn mark_starts(table: &Table, lanes: Range<usize>, rows: &Range<usize>, starts: 
             let strings = cells.iter().map(|&cell| string_span(cell));
             bytes::mark_changes(&table.heap, strings, starts);
         }
-        if !starts.contains(&0) {
+        if lanes::position_of(0, starts).is_none() {
             return false;
         }
     }
-    starts.contains(&0)
+    lanes::position_of(0, starts).is_some()
 }

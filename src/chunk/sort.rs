@@ -180,14 +180,14 @@ impl Sorter {
         range: Range<usize>,
         depth: Depth,
     ) {
-        let (schema, next) = (table.schema, Depth::whole(depth.lanes + 1));
+        let schema = table.schema;
         let varies = |&position: &usize| {
             !lanes::is_constant(&table.lane(schema.sort_lane(position))[self.first..])
         };
         let deciding_lanes = *self
             .deciding_lanes
             .get_or_insert_with(|| (0..schema.first_diff).rfind(varies).map_or(0, |last| last + 1));
-        let mut batch = self.batches.pop().unwrap_or_default();
+        let (mut batch, mut batch_lanes) = (self.batches.pop().unwrap_or_default(), deciding_lanes);
         batch.places.clear();
 
         let mut end = range.start;
@@ -195,17 +195,21 @@ impl Sorter {
             let start = end + skipped - 1;
             let rest = &order.tied[start + 1..range.end];
             end = start + 1 + lanes::position_of(0, rest).unwrap_or(rest.len());
-            let is_equal =
-                table.unify(schema.sort_lane(depth.lanes), depth.bytes, &order.rows[start..end]);
-            let depth = if is_equal { next } else { depth };
-            if depth.lanes >= deciding_lanes {
+            let mut equal = depth;
+            while equal.lanes < deciding_lanes
+                && table.unify(schema.sort_lane(equal.lanes), equal.bytes, &order.rows[start..end])
+            {
+                equal = Depth::whole(equal.lanes + 1);
+            }
+            if equal.lanes >= deciding_lanes {
                 continue;
-            } else if is_equal && BATCHED_GROUPS.contains(&(end - start)) {
+            } else if equal.lanes > depth.lanes && BATCHED_GROUPS.contains(&(end - start)) {
+                batch_lanes = batch_lanes.min(equal.lanes);
                 batch.places.extend(start as u32..end as u32);
             } else if end - start <= INSERTION_SORT_MAX {
-                insertion_sort(table, order, start..end, depth.lanes);
+                insertion_sort(table, order, start..end, equal.lanes);
             } else {
-                self.groups.push((start..end, depth));
+                self.groups.push((start..end, equal));
             }
         }
 
@@ -215,7 +219,7 @@ impl Sorter {
             taken.rows.extend(places.iter().map(|&place| order.rows[place as usize]));
             taken.tied.clear();
             taken.tied.extend(places.iter().map(|&place| order.tied[place as usize]));
-            self.sort_all(table, taken, next, Source::Groups);
+            self.sort_all(table, taken, Depth::whole(batch_lanes), Source::Groups);
             for ((&place, &row), &tied) in places.iter().zip(&taken.rows).zip(&taken.tied) {
                 (order.rows[place as usize], order.tied[place as usize]) = (row, tied);
             }

@@ -83,7 +83,7 @@ impl Radix {
             std::mem::swap(words, &mut self.spare);
         } else if len <= COMPARISON_SORT_MAX {
             unsorted.sort_unstable();
-        } else if unsorted.is_sorted_by(|earlier, later| earlier > later) {
+        } else if lanes::is_increasing(unsorted, u64::MAX) {
             unsorted.reverse();
         } else if let Some(in_order) = set_aside_strays(unsorted, scratch(&mut self.spare, len)) {
             let (in_order, strays) = unsorted.split_at_mut(in_order);

@@ -287,6 +287,5 @@ fn splitting_the_values_of_a_long_key_does_not_copy_it_for_each() {
     let heap = measure(|| {
         assert_eq!(batcher.extract(AntichainRef::new(&[1])).0.unwrap().footprint().records, 10_000);
     });
-    println!("{heap:?}");
-    assert!(heap.bytes_max < 0, "{heap:?}");
+    assert!(heap.bytes_max < 8 * MIB as u64, "{heap:?}");
 }

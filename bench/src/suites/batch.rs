@@ -17,7 +17,7 @@ pub const CONTAINER_UPDATES: usize = 1024;
 /// Inputs of the same size to take turns with, and the model's output for the first.
 pub struct Workload<K, V> {
     inputs: Vec<Vec<Update<K, V>>>,
-    expected: Vec<Update<K, V>>,
+    pub expected: Vec<Update<K, V>>,
     container_updates: usize,
 }
 
@@ -30,7 +30,7 @@ impl<K: ColumnData, V: ColumnData> Workload<K, V> {
         &self.inputs[turn % self.inputs.len()]
     }
 
-    fn containers<C>(&self, turn: usize, container: impl Fn(&[Update<K, V>]) -> C) -> Vec<C> {
+    pub fn containers<C>(&self, turn: usize, container: impl Fn(&[Update<K, V>]) -> C) -> Vec<C> {
         self.input(turn).chunks(self.container_updates).map(container).collect()
     }
 

@@ -1,5 +1,6 @@
 //! The workloads.
 
+pub mod assorted;
 pub mod batch;
 mod graph;
 pub mod memory;
