@@ -105,7 +105,7 @@ impl Freezer {
                 || !schema.lanes[lanes.start..schema.first_time].iter().all(|lane| lane.is_int());
             len > 1
                 && (layout == Layout::Indexed
-                    || (schema.is_by_key() && has_text() && often_repeats(table, lanes.end, &rows)))
+                    || (has_text() && often_repeats(table, lanes.end, &rows)))
         };
         if is_grouped(&key_lanes) {
             new_key.fill(0);
