@@ -2,20 +2,28 @@
 
 pub type Edge = (u64, u64);
 
+/// What a spreadsheet writes in place of a number. These are not comments.
+const SPREADSHEET_ERRORS: [&str; 6] = ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!"];
+
 /// Fields may be parted by tabs, semicolons, commas or spaces, and those after the second are
 /// ignored. So are blank lines, comments that start with `#` or `%`, and one header.
 pub fn parse(text: &str) -> Result<Vec<Edge>, String> {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let (mut edges, mut may_be_header) = (Vec::new(), true);
     for (line, number) in text.split(['\n', '\r']).zip(1..) {
-        let content = line.split(['#', '%']).next().unwrap_or_default().trim_matches(' ');
+        let is_comment = !SPREADSHEET_ERRORS.iter().any(|error| line.starts_with(error));
+        let content =
+            line.split(|mark| is_comment && "#%".contains(mark)).next().unwrap_or_default();
         // Only the first of these counts, so that `1,234<tab>5` is refused and not read as 1 to 234.
         let fields: Vec<_> =
             match ['\t', ';', ','].into_iter().find(|&mark| content.trim().contains(mark)) {
                 Some(mark) => content.trim().split(mark).collect(),
                 None => content.split_whitespace().collect(),
             };
-        let mut fields = fields.iter().map(|field| field.trim().trim_matches('"'));
+        // A lone quote stays, so that `"1,234"` is refused too.
+        let mut fields = fields.iter().map(|field| field.trim()).map(|field| {
+            field.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(field)
+        });
         if fields.clone().all(str::is_empty) {
             continue;
         }
@@ -58,6 +66,8 @@ mod tests {
             ("1,234\t5", 1),
             ("a b\nc d", 2),
             ("-1 2", 1),
+            ("1,2\n3,\"1,234\"", 2),
+            ("1,2\n#N/A,4", 2),
             ("1 2\n\n7", 3),
             ("x 1\n1 2", 1),
         ] {
