@@ -4,7 +4,8 @@
 //! cost, so a tick takes about as long in a wide window as in a narrow one.
 
 use std::cell::Cell;
-use std::num::NonZeroU64;
+use std::io::Write;
+use std::num::{NonZeroU32, NonZeroU64};
 use std::rc::Rc;
 use std::time::Instant;
 
@@ -16,7 +17,7 @@ use colmerge::prelude::*;
 struct Options {
     /// Ticks that a view stays in the window.
     #[arg(long, default_value = "1000")]
-    width: NonZeroU64,
+    width: NonZeroU32,
     /// Views in each tick.
     #[arg(long, default_value_t = 1000)]
     rate: u64,
@@ -25,8 +26,9 @@ struct Options {
     pages: NonZeroU64,
 }
 
-fn main() {
+fn main() -> std::io::Result<()> {
     let Options { width, rate, pages } = Options::parse();
+    let width = NonZeroU64::from(width);
     timely::execute_directly(move |worker| {
         let in_window = Rc::new(Cell::new(0));
         let total = Rc::clone(&in_window);
@@ -56,11 +58,12 @@ fn main() {
                 worker.step_while(|| probe.less_than(input.time()));
             }
             let each = start.elapsed().div_f64(stretch as f64);
-            println!(
-                "tick {:>6}: {:>9} views in the window, {each:.0?} a tick",
-                input.time(),
-                in_window.get()
-            );
+            let (tick, views) = (input.time(), in_window.get());
+            writeln!(
+                std::io::stdout(),
+                "tick {tick:>6}: {views:>9} views in the window, {each:.0?} a tick"
+            )?;
         }
-    });
+        Ok(())
+    })
 }

@@ -100,8 +100,9 @@ fn count_words(text: impl BufRead + Send + Sync + 'static) -> io::Result<Report>
         });
 
         let mut is_even = false;
-        for text in text.lines() {
-            for line in text?.trim_start_matches('\u{feff}').split('\r') {
+        for (text, number) in text.lines().zip(1u64..) {
+            let text = text.map_err(|error| io::Error::other(format!("line {number}: {error}")))?;
+            for line in text.trim_start_matches('\u{feff}').split('\r') {
                 input.insert(line);
                 if is_even {
                     input.update_at(line, 1, -1);
@@ -199,7 +200,10 @@ mod tests {
         std::fs::write(&file, b"caf\xe9").unwrap();
         let path = file.path().to_str().unwrap();
         let error = wordcount(&[path]).unwrap_err();
-        assert!(error.contains("UTF-8") && error.contains(path), "{error}");
+        assert!(
+            error.contains("line 1") && error.contains("UTF-8") && error.contains(path),
+            "{error}"
+        );
         assert!(wordcount(&["no/such.txt"]).unwrap_err().starts_with("cannot read no/such.txt"));
     }
 }

@@ -48,7 +48,7 @@ pub use trace::{
 /// What a program needs in scope to call `.columnar()` and everything after it.
 pub mod prelude {
     pub use crate::{
-        AsColumns, AsStr, ColumnCollection, ColumnInput, ColumnSession, KeyOperators,
+        AsColumns, AsStr, ColumnCollection, ColumnInput, ColumnSession, Columnar, KeyOperators,
         PairOperators, ToColumnar, Writer,
     };
 }

@@ -10,8 +10,9 @@ mod model;
 
 /// Lets a struct or enum be a key, value or diff, on the same fast path as a tuple of its fields.
 ///
-/// Write it above `#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]`. The four comparisons
-/// must be derived, as colmerge sorts by fields and would not call ones written by hand.
+/// Write it above `#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]`. Only a key needs
+/// `Hash`. The four comparisons must be derived, as colmerge sorts by fields and would not call
+/// ones written by hand.
 ///
 /// For a type `Name` it also declares `NameRef`, which is what cursors and closures are given: the
 /// same fields and variants, each field as its own `Ref`.

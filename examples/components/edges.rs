@@ -9,6 +9,11 @@ const SPREADSHEET_ERRORS: [&str; 6] = ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#
 /// ignored. So are blank lines, comments that start with `#` or `%`, and one header.
 pub fn parse(text: &str) -> Result<Vec<Edge>, String> {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    if text.starts_with("%%MatrixMarket") {
+        return Err(
+            "line 1: a MatrixMarket file's size line would be read as an edge; remove both".into(),
+        );
+    }
     let (mut edges, mut may_be_header) = (Vec::new(), true);
     for (line, number) in text.split(['\n', '\r']).zip(1..) {
         let is_comment = !SPREADSHEET_ERRORS.iter().any(|error| line.starts_with(error));
@@ -33,11 +38,9 @@ pub fn parse(text: &str) -> Result<Vec<Edge>, String> {
         }
         let mut node = || fields.next()?.parse().ok();
         let edge = node().zip(node());
-        edges.push(
-            edge.ok_or_else(|| {
-                format!("line {number}: expected two whole numbers, found {line:?}")
-            })?,
-        );
+        edges.push(edge.ok_or_else(|| {
+            format!("line {number}: expected two whole numbers, found {:?}", format!("{line:.60}"))
+        })?);
     }
     if edges.is_empty() { Err("found no edges".into()) } else { Ok(edges) }
 }
@@ -66,6 +69,7 @@ mod tests {
             ("1,234\t5", 1),
             ("a b\nc d", 2),
             ("-1 2", 1),
+            ("%%MatrixMarket matrix\n9 9 1\n1 2", 1),
             ("1,2\n3,\"1,234\"", 2),
             ("1,2\n#N/A,4", 2),
             ("1 2\n\n7", 3),

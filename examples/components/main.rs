@@ -2,7 +2,8 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::num::{NonZeroU64, NonZeroUsize};
+use std::io::Write;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::rc::Rc;
@@ -27,7 +28,7 @@ struct Options {
     file: Option<PathBuf>,
     /// Nodes of the generated graph, which has as many edges.
     #[arg(long, default_value = "100000", conflicts_with = "file")]
-    nodes: NonZeroU64,
+    nodes: NonZeroU32,
     /// Edges to remove and then put back.
     #[arg(long, default_value_t = 3)]
     changes: usize,
@@ -84,10 +85,9 @@ fn work(worker: &mut Worker, edges: &[Edge], changes: usize) {
         sizes.retain(|_, count| *count != 0);
         let (count, largest) = (sizes.values().sum::<isize>(), sizes.keys().last().unwrap_or(&0));
         if index == 0 {
-            println!(
-                "{what}: {count} components, the largest of {largest} nodes ({:.1?})",
-                start.elapsed()
-            );
+            let summary = format!("{count} components, the largest of {largest} nodes");
+            // Other processes need this one to go on, even if nobody is reading.
+            let _ = writeln!(std::io::stdout(), "{what}: {summary} ({:.1?})", start.elapsed());
         }
     };
     apply(format!("loaded {} edges", edges.len()), edges, 1);
@@ -107,11 +107,14 @@ fn run(options: Options) -> Result<(), String> {
             .and_then(|text| edges::parse(&text))
             .map_err(|cause| format!("cannot read {}: {cause}", path.display()))?,
         None => {
-            let (mut rng, nodes) = (fastrand::Rng::with_seed(0), options.nodes.get());
+            let (mut rng, nodes) = (fastrand::Rng::with_seed(0), u64::from(options.nodes.get()));
             (0..nodes).map(|_| (rng.u64(..nodes), rng.u64(..nodes))).collect()
         }
     };
     let Options { workers, processes, process, hostfile, changes, .. } = options;
+    if let Some(path) = &hostfile {
+        std::fs::metadata(path).map_err(|error| format!("cannot read {path}: {error}"))?;
+    }
     let flags = [format!("-w{workers}"), format!("-n{processes}"), format!("-p{process}")];
     let flags = flags.into_iter().chain(hostfile.map(|path| format!("--hostfile={path}")));
     let workers = timely::execute_from_args(flags, move |worker| work(worker, &edges, changes))?;

@@ -101,6 +101,10 @@ impl<Tr: ColumnTrace> ColumnTrace for TraceFrontier<Tr> {
 }
 
 /// The other side of a join: a [`ColumnCollection`] of pairs, or an arrangement of one.
+#[diagnostic::on_unimplemented(
+    note = "this takes a `ColumnCollection` of pairs, or an arrangement, by value: call `.columnar()` or `.clone()`",
+    note = "the key must derive `Hash`"
+)]
 pub trait IntoArranged<'scope, T: ColumnTime, K, V, R> {
     /// The arrangement's trace.
     type Trace: ColumnTrace<Time = T, Key = K, Val = V, Diff = R>;
@@ -109,6 +113,10 @@ pub trait IntoArranged<'scope, T: ColumnTime, K, V, R> {
 }
 
 /// The other side of a semijoin: a [`ColumnCollection`] of keys, or an arrangement of one.
+#[diagnostic::on_unimplemented(
+    note = "this takes a `ColumnCollection`, or an arrangement by self, by value: call `.columnar()` or `.clone()`",
+    note = "the records must derive `Hash`"
+)]
 pub trait IntoArrangedKeys<'scope, T: ColumnTime, K, R> {
     /// The arrangement's trace.
     type Trace: ColumnTrace<Time = T, Key = K, Val = (), Diff = R>;

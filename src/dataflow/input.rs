@@ -1,9 +1,13 @@
 //! An input handle that writes borrowed records straight into columns.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use columnar::{ContainerOf, Push};
 use timely::container::{ContainerBuilder, NoopBuilder};
 use timely::dataflow::Scope;
 use timely::dataflow::operators::core::input::Handle;
+use timely::dataflow::operators::generic::builder_rc::OperatorBuilder;
 use timely::order::TotalOrder;
 
 use super::ColumnCollection;
@@ -32,11 +36,17 @@ impl<'scope, T: ColumnTime + TotalOrder> ColumnInput<'scope, T> for Scope<'scope
 /// DD's `InputSession` for a [`ColumnCollection`].
 ///
 /// A record is anything that [`Column::push`] takes, so `insert("word")` allocates nothing. Updates
-/// are buffered until [`flush`](Self::flush), or until the session is dropped.
+/// are buffered until [`flush`](Self::flush) or until the session is dropped, and while the dataflow
+/// runs they are also sent a column at a time.
+///
+/// As with any timely input, do not flush until the collection's operators are attached: those
+/// attached later miss the updates, and wait for them for ever.
 pub struct ColumnSession<T: ColumnTime, D: ColumnData, R: ColumnDiff = isize> {
     time: T,
     builder: ColumnBuilder<(D, T, R)>,
     handle: Handle<T, NoopBuilder<Column<(D, T, R)>>>,
+    /// Whether the latest dataflow has started, and so has all its operators. `None` before any.
+    is_running: Option<Rc<Cell<bool>>>,
 }
 
 impl<T: ColumnTime, D: ColumnData> ColumnSession<T, D> {
@@ -66,6 +76,7 @@ impl<T: ColumnTime, D: ColumnData, R: ColumnDiff> ColumnSession<T, D, R> {
             time: T::minimum(),
             builder: ColumnBuilder::default(),
             handle: Handle::new_with_builder(),
+            is_running: None,
         }
     }
 
@@ -77,6 +88,9 @@ impl<T: ColumnTime, D: ColumnData, R: ColumnDiff> ColumnSession<T, D, R> {
     where
         T: TotalOrder,
     {
+        let is_running = Rc::clone(self.is_running.insert(Rc::default()));
+        // Timely runs every operator once as its dataflow starts.
+        OperatorBuilder::new("InputStarted".into(), scope).build(|_| move |_| is_running.set(true));
         ColumnCollection::new(self.handle.to_stream(scope))
     }
 
@@ -105,8 +119,10 @@ impl<T: ColumnTime, D: ColumnData, R: ColumnDiff> ColumnSession<T, D, R> {
             push_owned(times, &time);
             push_owned(diffs, &diff);
         });
-        while let Some(updates) = self.builder.extract() {
-            self.handle.send_batch(updates);
+        if self.builder.has_full_column() && self.is_running.as_deref().is_some_and(Cell::get) {
+            while let Some(updates) = self.builder.extract() {
+                self.handle.send_batch(updates);
+            }
         }
     }
 
@@ -129,8 +145,11 @@ impl<T: ColumnTime, D: ColumnData, R: ColumnDiff> ColumnSession<T, D, R> {
         );
     }
 
-    /// Sends the buffered updates and the current time.
+    /// Sends the buffered updates and the current time, or keeps them if there is no collection yet.
     pub fn flush(&mut self) {
+        if self.is_running.is_none() {
+            return;
+        }
         while let Some(updates) = self.builder.finish() {
             self.handle.send_batch(updates);
         }

@@ -7,6 +7,7 @@ use timely::container::CapacityContainerBuilder;
 use timely::dataflow::Stream;
 use timely::dataflow::channels::pact::Pipeline;
 use timely::dataflow::operators::Operator;
+use timely::progress::Timestamp;
 
 mod arrange;
 mod containers;
@@ -54,15 +55,25 @@ pub struct ColumnCollection<'scope, T: ColumnTime, D: ColumnData, R: ColumnDiff 
 }
 
 /// Adds `.columnar()` to DD's `VecCollection`.
-pub trait ToColumnar<'scope, T: ColumnTime, D: ColumnData, R: ColumnDiff> {
+pub trait ToColumnar<'scope, T, D, R> {
     /// The same collection, in columns.
-    fn columnar(self) -> ColumnCollection<'scope, T, D, R>;
+    fn columnar(self) -> ColumnCollection<'scope, T, D, R>
+    where
+        T: ColumnTime,
+        D: ColumnData,
+        R: ColumnDiff;
 }
 
-impl<'scope, T: ColumnTime, D: ColumnData, R: ColumnDiff> ToColumnar<'scope, T, D, R>
+// The bounds are the method's, so that a type that lacks one gets that trait's advice.
+impl<'scope, T: Timestamp, D: 'static, R: 'static> ToColumnar<'scope, T, D, R>
     for VecCollection<'scope, T, D, R>
 {
-    fn columnar(self) -> ColumnCollection<'scope, T, D, R> {
+    fn columnar(self) -> ColumnCollection<'scope, T, D, R>
+    where
+        T: ColumnTime,
+        D: ColumnData,
+        R: ColumnDiff,
+    {
         build(self.inner, "Columnar", |updates, output| {
             updates
                 .iter()

@@ -57,6 +57,8 @@ pub(crate) fn count_rows(rows: usize) {
 /// Keeps the chunks that this worker makes from now on within `bytes` of heap, and the rest in
 /// files in `directory`. It replaces any earlier budget of the worker or of its process.
 ///
+/// It applies to the calling thread alone, so call it inside `timely::execute`.
+///
 /// # Errors
 ///
 /// If a file cannot be made, written and mapped in `directory`.

@@ -40,6 +40,7 @@ pub use wrappers::{Desc, DescRef, F32, F64};
 #[diagnostic::on_unimplemented(
     message = "colmerge cannot store `{Self}` in columns",
     label = "not `ColumnData`",
+    note = "for a reference, return an owned value (`Type::into_owned(item)`), or use an `_into` method",
     note = "for your own struct or enum, write `#[colmerge::data]` above its `#[derive(..)]`",
     note = "for a foreign type, make it a field of your own and write `#[colmerge(as = ..)]` on that",
     note = "for a float, use `colmerge::F64` or `colmerge::F32`"

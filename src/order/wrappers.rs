@@ -171,6 +171,12 @@ macro_rules! float {
             }
         }
 
+        impl fmt::Display for $name {
+            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                fmt::Display::fmt(&self.0, formatter)
+            }
+        }
+
         impl From<$float> for $name {
             fn from(value: $float) -> Self {
                 Self(value)

@@ -128,7 +128,7 @@ macro_rules! datum_from {
 
 datum_from!(
     bool => Bool, i64 => Int64, i32 => Int64, u32 => Int64, f64 => Float64, F64 => Float64,
-    &'a str => String, String => String, &'a [u8] => Bytes, Vec<u8> => Bytes
+    &'a str => String, &'a String => String, String => String, &'a [u8] => Bytes, Vec<u8> => Bytes
 );
 
 impl<'a, T: Into<Datum<'a>>> From<Option<T>> for Datum<'a> {

@@ -72,7 +72,7 @@ pub fn run(report: &mut Report) {
         let (score, link) = (Desc(F64(rng.f64())), rng.bool().then(|| url(rng.u64(..len))));
         insert(
             (rng.u8(..3), score),
-            (rng.i64(..), link, rng.char('a'..'z'), rng.u32(..), rng.u16(..)),
+            (rng.i64(..), link, rng.char('a'..='z'), rng.u32(..), rng.u16(..)),
         )
     });
 }

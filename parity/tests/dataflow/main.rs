@@ -2,6 +2,7 @@
 
 mod arrangements;
 mod exchange;
+mod input;
 mod operators;
 mod program;
 mod run;
