@@ -61,9 +61,9 @@ pub mod __private {
     pub use crate::order::compared::Compared;
     pub use crate::order::compound::write_option;
     pub use crate::order::record::{
-        PushRecord, Record, Records, assert_supported, check_records, compare_refs, push_owned,
-        push_ref, rank_among, write_records,
+        PushRecord, Record, assert_supported, compare_refs, push_owned, push_ref, rank_among,
     };
+    pub use crate::order::records::{Records, check_records, write_records};
     pub use crate::order::shape::Shape;
     pub use crate::order::view::View;
     pub use crate::order::{ColumnSink, Sink, Source};

@@ -5,7 +5,7 @@ use differential_dataflow::difference::{Abelian, Multiply};
 use differential_dataflow::operators::arrange::Arranged;
 use timely::order::TotalOrder;
 
-use super::arrange::{keys, pairs};
+use super::flatten::{keys, pairs};
 use super::{
     ColumnCollection, ColumnTrace, IntoArranged, IntoArrangedKeys, Writer, join, reduce, total,
 };

@@ -12,6 +12,7 @@ use timely::progress::Timestamp;
 mod arrange;
 mod containers;
 mod exchange;
+mod flatten;
 mod input;
 mod join;
 mod keyed;
@@ -19,13 +20,15 @@ mod linear;
 mod lookup;
 mod reduce;
 mod total;
+mod traces;
 mod unfold;
 
-pub use arrange::{ColumnArranged, ColumnKey, ColumnTrace, IntoArranged, IntoArrangedKeys};
+pub use arrange::{ColumnArranged, ColumnKey, IntoArranged, IntoArrangedKeys};
 pub use exchange::{ByKey, exchange_by_key};
 pub use input::{ColumnInput, ColumnSession};
 pub use keyed::{AsColumns, KeyOperators, PairOperators};
 pub use linear::Writer;
+pub use traces::ColumnTrace;
 
 use crate::column::{Column, ColumnBuilder};
 use crate::order::record::push_owned;

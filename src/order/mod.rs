@@ -20,6 +20,7 @@ pub(crate) mod encoding;
 mod integers;
 pub(crate) mod list;
 pub(crate) mod record;
+pub(crate) mod records;
 pub(crate) mod shape;
 mod text;
 pub(crate) mod view;

@@ -20,6 +20,8 @@ enum Figure {
     Peak,
     /// In a trace fed in several ticks and then fully merged.
     Trace,
+    /// The same, less the pool that all a worker's arrangements share.
+    TraceAlone,
 }
 
 fn measure<S: System<K, V>, K: ColumnData, V: ColumnData>(
@@ -27,14 +29,18 @@ fn measure<S: System<K, V>, K: ColumnData, V: ColumnData>(
     figure: Figure,
 ) -> Contestant<'_> {
     const TICKS: usize = 16;
-    Contestant::new(S::NAME, S::ROLE, move |_| {
+    let (name, role) = match figure {
+        Figure::TraceAlone => ("less its pool", Role::Extra),
+        _ => (S::NAME, S::ROLE),
+    };
+    Contestant::new(name, role, move |_| {
         let meter = Meter::start();
         let mut arrangement = Arrangement::<S, K, V>::new();
         let containers = updates.chunks(CONTAINER_UPDATES);
         let per_tick = containers.len() / TICKS;
         for (index, container) in containers.enumerate() {
             arrangement.batcher.insert(&mut container.to_vec());
-            if matches!(figure, Figure::Trace) && (index + 1) % per_tick == 0 {
+            if matches!(figure, Figure::Trace | Figure::TraceAlone) && (index + 1) % per_tick == 0 {
                 arrangement.tick(&mut Vec::new());
             }
         }
@@ -45,6 +51,7 @@ fn measure<S: System<K, V>, K: ColumnData, V: ColumnData>(
             Figure::Held => held,
             Figure::Peak => meter.peak(),
             Figure::Trace => meter.live(),
+            Figure::TraceAlone => meter.live() - colmerge::context::pooled_bytes() as f64,
         };
         drop(meter);
         arrangement.check(updates);
@@ -68,7 +75,11 @@ fn input<K: ColumnData, V: ColumnData>(
                 .enumerate()
                 .for_each(|(index, update)| update.1 += (16 * index / LEN) as u64);
         }
-        report.exact_row(name, each_system!(measure(&updates, figure)));
+        let mut contestants = each_system!(measure(&updates, figure));
+        if matches!(figure, Figure::Trace) {
+            contestants.insert(1, measure::<Colmerge, K, V>(&updates, Figure::TraceAlone));
+        }
+        report.exact_row(name, contestants);
     }
 }
 
