@@ -26,20 +26,20 @@ impl Block {
 
     /// Consolidates rows that came from outside, and so are often in order already.
     pub fn consolidate(&mut self) {
-        if !self.is_plainly_consolidated() {
-            self.consolidate_from(0);
-        }
-    }
-
-    /// Whether the rows increase, as far as that is quicker to see than their words are to build.
-    fn is_plainly_consolidated(&self) -> bool {
         let (schema, leading) = (self.schema, self.schema.sort_lane(0));
         if self.len() < 2 || schema.first_diff == 0 {
-            false
-        } else if schema.lanes[leading].is_int() {
-            lanes::is_increasing(self.lane(leading), schema.lanes[leading].flip())
-        } else {
-            (1..self.len()).all(|row| self.compare_rows(0, row - 1, row).is_lt())
+            return self.consolidate_from(0);
+        }
+        let lane = &schema.lanes[leading];
+        // Integers that tie are quicker to build words for than to compare.
+        let is_sorted = match lane.is_int() {
+            true => lanes::is_increasing(self.lane(leading), lane.flip()),
+            false => (1..self.len()).all(|row| self.compare_rows(0, row - 1, row).is_lt()),
+        };
+        if lane.is_int() && lanes::is_increasing(self.lane(leading), !lane.flip()) {
+            (0..schema.lanes.len()).for_each(|lane| lanes::reverse(self.lane_and_heap(lane).0));
+        } else if !is_sorted {
+            self.consolidate_from(0);
         }
     }
 

@@ -148,6 +148,10 @@ vectorized! {
         blocks.all(|(earlier, later)| earlier.iter().zip(later).fold(true, |all, (earlier, later)| all & (signed(earlier) < signed(later))))
     }
 
+    pub(crate) fn reverse(cells: &mut [u64]) {
+        cells.reverse();
+    }
+
     /// Whether the rows count up by one from `first`.
     pub(crate) fn is_sequence(rows: &[u32], first: u32) -> bool {
         rows.last().is_none_or(|&last| last as usize + 1 == first as usize + rows.len())

@@ -84,7 +84,7 @@ impl Radix {
         } else if len <= COMPARISON_SORT_MAX {
             unsorted.sort_unstable();
         } else if lanes::is_increasing(unsorted, u64::MAX) {
-            unsorted.reverse();
+            lanes::reverse(unsorted);
         } else if let Some(in_order) = set_aside_strays(unsorted, scratch(&mut self.spare, len)) {
             let (in_order, strays) = unsorted.split_at_mut(in_order);
             strays.sort_unstable();
