@@ -13,7 +13,6 @@
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("colmerge needs a 64-bit target");
 
-#[macro_use]
 mod kernel;
 
 mod batcher;
@@ -56,7 +55,7 @@ pub mod prelude {
 /// What the macros expand to, and the benchmarks reach for. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::kernel::radix::Radix;
+    pub use crate::kernel::sort::WordSorter;
     pub use crate::order::check::Checked;
     pub use crate::order::compared::Compared;
     pub use crate::order::compound::write_option;

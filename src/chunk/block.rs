@@ -3,10 +3,10 @@
 use std::ops::{Deref, DerefMut, Range};
 
 use super::schema::Schema;
-use super::sort::{Sorted, Sorter};
+use super::sort::Sorter;
 use super::table::Table;
 use super::{Chunk, thaw};
-use crate::kernel::{lanes, scratch};
+use crate::kernel::{field, flags, lanes};
 use crate::memory::Pooled;
 
 pub(crate) struct Block(Pooled<Table>);
@@ -26,67 +26,74 @@ impl Block {
 
     /// Consolidates rows that came from outside, and so are often in order already.
     pub fn consolidate(&mut self) {
-        let (schema, leading) = (self.schema, self.schema.sort_lane(0));
-        if self.len() < 2 || schema.first_diff == 0 {
+        let (schema, leading, len) = (self.schema, self.schema.sort_lane(0), self.len());
+        if len < 2 || schema.first_diff == 0 {
             return self.consolidate_from(0);
         }
         let lane = &schema.lanes[leading];
-        // Integers that tie are quicker to build words for than to compare.
-        let is_sorted = match lane.is_int() {
-            true => lanes::is_increasing(self.lane(leading), lane.flip()),
-            false => (1..self.len()).all(|row| self.compare_rows(0, row - 1, row).is_lt()),
-        };
-        if lane.is_int() && lanes::is_increasing(self.lane(leading), !lane.flip()) {
+        if !lane.is_int() {
+            let mut sample = (1..len).step_by(len.div_ceil(16));
+            let look_sorted = sample.all(|row| {
+                self.compare_lane(leading, row - 1, row).is_le()
+                    && self.compare_lane(leading, row / 2, row).is_le()
+            });
+            self.sort_and_sum(0, look_sorted);
+        } else if lanes::is_increasing(self.lane(leading), !lane.flip()) {
             (0..schema.lanes.len()).for_each(|lane| lanes::reverse(self.lane_and_heap(lane).0));
-        } else if !is_sorted {
+        } else if !lanes::is_increasing(self.lane(leading), lane.flip()) {
             self.consolidate_from(0);
         }
     }
 
     /// Sorts the rows from `first` on, sums those that are equal, and drops zero sums.
     pub fn consolidate_from(&mut self, first: usize) {
-        let (schema, table) = (self.schema, &mut *self.0);
-        if table.len() <= first + 1 {
-            return;
+        if self.len() > first + 1 {
+            self.sort_and_sum(first, false);
         }
-        let mut sorter = Pooled::<Sorter>::take();
-        sorter.sort(table, first);
-        let Sorter { sorted: Sorted { order, words, fields }, spare, places, .. } = &mut *sorter;
-        if lanes::position_of(1, &order.tied).is_some() {
-            let ties = lanes::select(&order.tied, places);
-            let kept = &mut order.tied[..];
-            kept.fill(1);
-            (schema.sum)(table, &order.rows, ties, kept);
-            let kept = lanes::select(kept, places);
-            lanes::retain(&mut order.rows, kept);
-            order.rows.truncate(kept.len());
-            if !fields.is_empty() {
-                lanes::retain(words, kept);
-            }
-        }
+    }
 
-        let rows = &order.rows[..];
-        if !lanes::is_sequence(rows, first as u32) {
-            let (spare, mut fields) = (scratch(spare, rows.len()), fields.iter().peekable());
-            for lane in (0..schema.first_diff)
-                .map(|position| schema.sort_lane(position))
-                .chain(schema.first_diff..schema.lanes.len())
-            {
-                let cells = table.lane_and_heap(lane).0;
-                match fields.next_if(|(unpacked, _)| *unpacked == lane) {
-                    Some((_, field)) if field.mask == 0 => {}
-                    Some((_, field)) => {
-                        lanes::read_field(&words[..rows.len()], &mut cells[first..], *field)
+    fn sort_and_sum(&mut self, first: usize, look_sorted: bool) {
+        let (schema, table) = (self.schema, &mut *self.0);
+        let mut sorter = Pooled::<Sorter>::take();
+        sorter.sort(table, first, look_sorted);
+        let Sorter { order, rows, builder, word_sorter, places, .. } = &mut *sorter;
+        let mut len = table.len() - first;
+        let mut permute = |table: &mut Table, lanes: Range<usize>, words: &[u64]| {
+            if field::is_unmoved(words, *rows) {
+                return;
+            }
+            for lane in lanes {
+                match builder.fields.get(lane).copied().flatten() {
+                    Some(field) if field.mask == 0 => {}
+                    Some(field) => {
+                        field::read(words, &mut table.lane_and_heap(lane).0[first..], field)
                     }
-                    None if lanes::is_constant(&cells[first..]) => {}
+                    None if table.is_constant(lane) => {}
                     None => {
-                        lanes::gather(cells, rows, spare);
-                        cells[first..][..rows.len()].copy_from_slice(spare);
+                        let (cells, spare) =
+                            (table.lane_and_heap(lane).0, word_sorter.spare(words.len()));
+                        field::gather(cells, words, *rows, spare);
+                        cells[first..][..words.len()].copy_from_slice(spare);
                     }
                 }
             }
+        };
+
+        let mut unmoved = 0..schema.lanes.len();
+        if flags::position_of(1, &order.tied[..len]).is_some() {
+            let diffs = schema.first_diff..std::mem::replace(&mut unmoved.end, schema.first_diff);
+            permute(table, diffs.clone(), &order.words[..len]);
+            let ties = flags::select(&order.tied[..len], places);
+            let kept = &mut order.tied[..len];
+            kept.fill(1);
+            (schema.sum)(table, first, ties, kept);
+            for lane in diffs {
+                flags::retain(&mut table.lane_and_heap(lane).0[first..], kept);
+            }
+            len = flags::retain(&mut order.words, kept);
         }
-        table.truncate(first + rows.len());
+        permute(table, unmoved, &order.words[..len]);
+        table.truncate(first + len);
     }
 }
 

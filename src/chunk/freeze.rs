@@ -4,11 +4,12 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::block::Block;
-use super::cell::rank_of;
+use super::neighbours;
 use super::output::Output;
-use super::table::{Table, string_span};
+use super::table::Table;
 use super::{Chunk, FIRST_LANE, Layout, UPDATES_OF_VAL, VALS_OF_KEY, block_bytes};
-use crate::kernel::{bytes, lanes, scratch};
+use crate::kernel::lanes::{self, Bounds};
+use crate::kernel::{flags, scratch};
 use crate::memory::{Buffer, Placement, Pooled, Reusable, context};
 use crate::order::shape::Kind;
 use crate::order::view::View;
@@ -100,28 +101,34 @@ impl Freezer {
         let (mut keys, mut vals) = (None, None);
         let (new_key, new_val) = (scratch(new_key, len), scratch(new_val, len));
         let [key_lanes, val_lanes, _] = schema.levels();
-        let is_grouped = |lanes: &Range<usize>| {
-            let has_text =
-                || !schema.lanes[lanes.start..schema.first_time].iter().all(|lane| lane.is_int());
-            len > 1
-                && (layout == Layout::Indexed
-                    || (has_text() && often_repeats(table, lanes.end, &rows)))
+        let repeats = |lanes: &Range<usize>| match layout {
+            _ if len == 1 => Repeats::Ignored,
+            Layout::Indexed => Repeats::Compared,
+            Layout::Packed
+                if schema.lanes[lanes.start..schema.first_time]
+                    .iter()
+                    .all(|lane| lane.is_int()) =>
+            {
+                Repeats::Ignored
+            }
+            Layout::Packed => sample_repeats(table, lanes.end, &rows),
         };
-        if is_grouped(&key_lanes) {
-            new_key.fill(0);
-            keys = mark_starts(table, key_lanes, &rows, new_key)
-                .then(|| lanes::select(new_key, key_rows));
-        }
-        if keys.is_some() && (is_grouped(&val_lanes) || val_lanes.is_empty()) {
+        new_key.fill(0);
+        if mark_starts(table, key_lanes.clone(), &rows, repeats(&key_lanes), new_key) {
+            keys = Some(flags::select(new_key, key_rows));
             new_val.copy_from_slice(new_key);
-            vals = mark_starts(table, val_lanes, &rows, new_val)
-                .then(|| lanes::select(new_val, val_rows));
+            if val_lanes.is_empty() {
+                vals = keys;
+            } else if mark_starts(table, val_lanes.clone(), &rows, repeats(&val_lanes), new_val) {
+                vals = Some(flags::select(new_val, val_rows));
+            }
         }
         let first_vals = match vals {
             None => keys,
+            Some(_) if val_lanes.is_empty() => None,
             Some(vals) => {
                 new_val.iter_mut().zip(vals).for_each(|(flag, &row)| *flag = new_key[row as usize]);
-                Some(lanes::select(&new_val[..vals.len()], key_vals))
+                Some(flags::select(&new_val[..vals.len()], key_vals))
             }
         };
         let count = |firsts: Option<&[u32]>| firsts.map_or(len, <[u32]>::len);
@@ -137,7 +144,12 @@ impl Freezer {
                     cells = &distinct[..firsts.len()];
                 }
                 match Chunk::stored_kind(layout, schema, lane) {
-                    Kind::Int => output.write_ints(column, cells, schema.lanes[lane].signed),
+                    Kind::Int => output.write_ints(
+                        column,
+                        cells,
+                        bounds(table, lane, cells),
+                        schema.lanes[lane].sign(),
+                    ),
                     Kind::Native(width) => output.write_native(column, cells, width.into()),
                     Kind::Bytes => weight += output.write_strings(column, table, cells, limit)?,
                     Kind::List(list) => weight += output.write_lists(column, table, cells, list),
@@ -161,35 +173,69 @@ impl Freezer {
     }
 }
 
-/// Whether a sample suggests that a quarter of the rows repeat the first `lanes` of the row before.
-/// Fewer are not worth looking for, except where cursors must see each once.
-fn often_repeats(table: &Table, lanes: usize, rows: &Range<usize>) -> bool {
+/// The [`Table::bounds`] of some of a sorted table's cells.
+fn bounds(table: &Table, lane: usize, cells: &[u64]) -> Bounds {
+    let (schema, sign) = (table.schema, table.schema.lanes[lane].sign());
+    let ends = [cells[0], cells[cells.len() - 1]]
+        .map(|cell| Bounds { low: cell ^ sign, high: cell ^ sign });
+    let is_leading = lane < schema.first_diff && lane == schema.sort_lane(0);
+    match table.known_bounds(lane) {
+        _ if is_leading => ends[0].union(ends[1]),
+        Some(bounds) if bounds.bits() == 0 => bounds,
+        _ if lanes::is_constant(cells) => ends[0],
+        bounds => bounds.unwrap_or_else(|| lanes::bounds(cells, sign)),
+    }
+}
+
+/// How the rows that repeat the row before are found.
+#[derive(Clone, Copy, PartialEq)]
+enum Repeats {
+    Ignored,
+    /// Those that have its very cells.
+    Shared,
+    Compared,
+}
+
+/// Looks at whether some rows repeat the first `lanes` of the row before. Fewer than a quarter are
+/// not worth looking for, except where cursors must see each once.
+fn sample_repeats(table: &Table, lanes: usize, rows: &Range<usize>) -> Repeats {
     const SAMPLES: usize = 32;
     // An odd step does not fall into line with groups of an even size.
     let samples = (rows.start + 1..rows.end).step_by((rows.len() / SAMPLES) | 1);
-    let repeats =
-        |&row: &usize| (0..lanes).all(|lane| table.compare_lane(lane, row - 1, row).is_eq());
-    4 * samples.clone().filter(repeats).count() >= samples.len()
+    let (mut repeats, mut shared) = (0, 0);
+    for row in samples.clone() {
+        if (0..lanes).all(|lane| table.compare_lane(lane, row - 1, row).is_eq()) {
+            repeats += 1;
+            shared += usize::from(
+                (0..lanes).all(|lane| table.lane(lane)[row - 1] == table.lane(lane)[row]),
+            );
+        }
+    }
+    match () {
+        () if 4 * repeats < samples.len() => Repeats::Ignored,
+        () if shared == repeats => Repeats::Shared,
+        () => Repeats::Compared,
+    }
 }
 
 /// Flags each row that differs in `lanes` from the row before. Returns whether any is unflagged.
-fn mark_starts(table: &Table, lanes: Range<usize>, rows: &Range<usize>, starts: &mut [u8]) -> bool {
+fn mark_starts(
+    table: &Table,
+    lanes: Range<usize>,
+    rows: &Range<usize>,
+    repeats: Repeats,
+    starts: &mut [u8],
+) -> bool {
     starts[0] = 1;
     for lane in lanes {
-        let cells = &table.lane(lane)[rows.clone()];
-        if table.schema.lanes[lane].is_int() {
-            lanes::mark_changes(cells, starts);
-        } else if rank_of(&table.schema.lanes[lane]).is_some() {
-            for (start, row) in starts[1..].iter_mut().zip(rows.start..) {
-                *start |= u8::from(table.compare_lane(lane, row, row + 1).is_ne());
-            }
-        } else {
-            let strings = cells.iter().map(|&cell| string_span(cell));
-            bytes::mark_changes(&table.heap, strings, starts);
+        match repeats {
+            Repeats::Ignored => return false,
+            Repeats::Shared => flags::mark_changes(&table.lane(lane)[rows.clone()], starts),
+            Repeats::Compared => neighbours::mark_changes(table, lane, rows.start, starts),
         }
-        if lanes::position_of(0, starts).is_none() {
+        if flags::position_of(0, starts).is_none() {
             return false;
         }
     }
-    lanes::position_of(0, starts).is_some()
+    repeats != Repeats::Ignored && flags::position_of(0, starts).is_some()
 }

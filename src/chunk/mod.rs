@@ -13,6 +13,7 @@ mod cell;
 mod freeze;
 mod input;
 mod merge;
+mod neighbours;
 mod output;
 mod runs;
 mod schema;
@@ -210,8 +211,8 @@ impl Chunk {
 
     #[inline(always)]
     fn cell(&self, schema: &Schema, lane: usize, entries: [usize; 3]) -> Cell<'_> {
-        let level = usize::from(lane >= schema.first_val) + usize::from(lane >= schema.first_time);
-        let (view, column, index) = (self.view(), FIRST_LANE + lane, entries[level]);
+        let (view, column, index) =
+            (self.view(), FIRST_LANE + lane, entries[schema.level_of(lane)]);
         match Self::stored_kind(self.layout, schema, lane) {
             Kind::Native(width) if schema.lanes[lane].signed => {
                 Cell::Int(thaw::sign_extend(view.int(column, index), width))

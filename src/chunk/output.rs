@@ -4,8 +4,9 @@ use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::table::{Table, string_span};
 use crate::kernel::bytes::copy_with_slack;
+use crate::kernel::lanes::{self, Bounds};
 use crate::kernel::packed::{Packed, narrow};
-use crate::kernel::{lanes, scratch};
+use crate::kernel::scratch;
 use crate::order::list::ListOps;
 
 #[derive(Default)]
@@ -90,14 +91,10 @@ impl Output {
         self.buffer.write(column, offsets, base, stride, Packed::width_for(offset - base));
     }
 
-    /// Writes integers as narrowly as they allow.
+    /// Writes integers as narrowly as the bounds of `cell ^ sign` allow.
     #[inline]
-    pub fn write_ints(&mut self, column: usize, cells: &[u64], signed: bool) {
-        if lanes::is_constant(cells) {
-            return self.buffer.write(column, &[], cells[0], 0, 0);
-        }
-        let sign = u64::from(signed) << 63;
-        let bounds = lanes::bounds(cells, sign);
+    pub fn write_ints(&mut self, column: usize, cells: &[u64], bounds: Bounds, sign: u64) {
+        debug_assert_eq!(bounds.union(lanes::bounds(cells, sign)), bounds);
         self.buffer.write(
             column,
             cells,

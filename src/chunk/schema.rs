@@ -21,7 +21,7 @@ pub(crate) struct Schema {
     /// The lane that updates sort by first. The rest of those before the diff follow, wrapping.
     rotation: usize,
     /// Sums the diffs of equal rows; see [`sum::sum`].
-    pub sum: fn(&mut Table, &[u32], &[u32], &mut [u8]),
+    pub sum: fn(&mut Table, usize, &[u32], &mut [u8]),
     /// Checks a batch's chunk of so many keys, where users' code decides their order.
     pub verify: Option<fn(View<'_>, usize)>,
 }
@@ -54,6 +54,12 @@ impl Schema {
     #[inline]
     pub fn levels(&self) -> [Range<usize>; 3] {
         [0..self.first_val, self.first_val..self.first_time, self.first_time..self.lanes.len()]
+    }
+
+    /// Which of the [`Self::levels`] a lane is in.
+    #[inline(always)]
+    pub fn level_of(&self, lane: usize) -> usize {
+        usize::from(lane >= self.first_val) + usize::from(lane >= self.first_time)
     }
 
     /// The bytes of a row's cells in a [`Table`]. A type with no lanes still costs sort words.

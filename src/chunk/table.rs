@@ -6,10 +6,11 @@ use std::ops::Range;
 
 use columnar::BorrowedOf;
 
-use super::cell::{Cell, rank_of};
+use super::cell::Cell;
 use super::schema::Schema;
 use super::transfer::{RowSink, RowSource};
-use crate::kernel;
+use crate::kernel::lanes::{self, Bounds};
+use crate::kernel::vectorized;
 use crate::memory::Reusable;
 use crate::order::ColumnData;
 
@@ -20,12 +21,14 @@ const LENGTH_BITS: u32 = 30;
 #[inline(always)]
 pub(super) fn string_cell(span: Range<usize>) -> u64 {
     let len = span.end - span.start;
-    assert!(len >> LENGTH_BITS == 0, "colmerge: a string, row or list must be under 1 GiB");
-    assert!(
-        span.start >> (64 - LENGTH_BITS) == 0,
-        "colmerge: over 16 GiB of strings to sort at once"
-    );
+    check_limits(span.start, len);
     (span.start as u64) << LENGTH_BITS | len as u64
+}
+
+#[inline(always)]
+fn check_limits(start: usize, len: usize) {
+    assert!(len >> LENGTH_BITS == 0, "colmerge: a string, row or list must be under 1 GiB");
+    assert!(start >> (64 - LENGTH_BITS) == 0, "colmerge: over 16 GiB of strings to sort at once");
 }
 
 /// The inverse of [`string_cell`].
@@ -33,6 +36,22 @@ pub(super) fn string_cell(span: Range<usize>) -> u64 {
 pub(super) fn string_span(cell: u64) -> Range<usize> {
     let start = (cell >> LENGTH_BITS) as usize;
     start..start + (cell & ((1 << LENGTH_BITS) - 1)) as usize
+}
+
+vectorized! {
+    /// Copies the strings that lie end to end in `bytes` from `start` on, and turns where each
+    /// ends there into its cell.
+    pub(super) fn append_strings(heap: &mut Vec<u8>, bytes: &[u8], start: usize, ends: &mut [u64]) {
+        let (whole, shift) = (start..ends[ends.len() - 1] as usize, heap.len().wrapping_sub(start));
+        let (mut earlier, mut lengths) = (start as u64, 0);
+        for end in ends {
+            let (start, len) = (earlier.wrapping_add(shift as u64), *end - earlier);
+            lengths |= len;
+            earlier = std::mem::replace(end, start << LENGTH_BITS | len);
+        }
+        heap.extend_from_slice(&bytes[whole]);
+        check_limits(heap.len(), lengths as usize);
+    }
 }
 
 /// Rows of cells, none with a zero diff. Sorting moves the cells, and leaves the bytes of strings where they are.
@@ -44,12 +63,14 @@ pub(crate) struct Table {
     len: usize,
     /// The bytes of every string.
     pub(super) heap: Vec<u8>,
+    /// Those of [`Table::bounds`] that are known.
+    bounds: Vec<std::cell::Cell<Option<Bounds>>>,
 }
 
 impl Default for Table {
     fn default() -> Self {
         let schema = Schema::by_key::<(), (), (), ()>();
-        Self { schema, cells: Vec::new(), stride: 0, len: 0, heap: Vec::new() }
+        Self { schema, cells: Vec::new(), stride: 0, len: 0, heap: Vec::new(), bounds: Vec::new() }
     }
 }
 
@@ -73,6 +94,8 @@ impl Table {
         self.schema = schema;
         self.len = 0;
         self.heap.clear();
+        self.bounds.clear();
+        self.bounds.resize(schema.lanes.len(), None.into());
     }
 
     #[inline]
@@ -118,9 +141,56 @@ impl Table {
         &self.heap[string_span(cell)]
     }
 
+    /// Bounds of a lane's cells, as `cell ^ sign`. Rows that are gone may have widened them.
+    ///
+    /// They are kept, as sorting and freezing both need them and a chunk can give them cheaply.
+    #[inline]
+    pub(super) fn bounds(&self, lane: usize) -> Bounds {
+        let measure = || lanes::bounds(self.lane(lane), self.schema.lanes[lane].sign());
+        let bounds = self.bounds[lane].get().unwrap_or_else(measure);
+        self.bounds[lane].set(Some(bounds));
+        bounds
+    }
+
+    /// The [`Self::bounds`], if they take no pass to find.
+    #[inline]
+    pub(super) fn known_bounds(&self, lane: usize) -> Option<Bounds> {
+        self.bounds[lane].get()
+    }
+
+    /// Whether all rows are known to have one cell in a lane.
+    #[inline]
+    pub(super) fn is_constant(&self, lane: usize) -> bool {
+        self.lane(lane).first() == self.lane(lane).last() && self.bounds(lane).bits() == 0
+    }
+
+    /// Is due after changing any cells of these lanes but by moving them.
+    #[inline]
+    pub(super) fn forget_bounds(&mut self, lanes: Range<usize>) {
+        self.bounds[lanes].fill(None.into());
+    }
+
     /// Adds rows whose cells the caller must then set. `limit` is the most rows expected in all.
     #[inline]
-    pub(super) fn add_rows(&mut self, rows: usize, limit: usize) {
+    fn add_rows(&mut self, rows: usize, limit: usize) {
+        self.add_bounded_rows(rows, limit, |_| None);
+    }
+
+    /// The same, for a caller that may know the new rows' [`Self::bounds`] in each lane.
+    #[inline]
+    pub(super) fn add_bounded_rows(
+        &mut self,
+        rows: usize,
+        limit: usize,
+        added: impl Fn(usize) -> Option<Bounds>,
+    ) {
+        for (lane, bounds) in self.bounds.iter_mut().enumerate() {
+            let bounds = bounds.get_mut();
+            *bounds = match self.len {
+                0 => added(lane),
+                _ => bounds.and_then(|bounds| Some(bounds.union(added(lane)?))),
+            };
+        }
         if self.len + rows > self.stride {
             self.grow(self.len + rows, limit);
         }
@@ -198,7 +268,7 @@ impl Table {
         self.add_rows(rows.len(), other.len);
         for (index, lane) in other.schema.lanes.iter().enumerate() {
             let (cells, heap) = self.lane_and_heap(index);
-            kernel::lanes::gather(other.lane(index), rows, &mut cells[first..]);
+            lanes::gather(other.lane(index), rows, &mut cells[first..]);
             if !lane.is_int() {
                 // Rows that share a string go on sharing it.
                 let (mut source, mut copy) = (0, 0);
@@ -221,9 +291,9 @@ impl Table {
         T::read(&mut RowSource { cells, at: lane * stride + row, stride: *stride, heap })
     }
 
-    /// Overwrites the value whose lanes start at `lane`.
+    /// Overwrites the value whose lanes start at `lane`. [`Self::forget_bounds`] is then due.
     #[inline(always)]
-    pub fn set<T: ColumnData>(&mut self, lane: usize, row: usize, value: &T) {
+    pub(super) fn set<T: ColumnData>(&mut self, lane: usize, row: usize, value: &T) {
         let Self { cells, stride, heap, .. } = self;
         value.write(&mut RowSink { cells, at: lane * *stride + row, stride: *stride, heap });
     }
@@ -236,6 +306,7 @@ impl Table {
         first: usize,
         mut update: impl FnMut(T) -> Option<T>,
     ) {
+        self.forget_bounds(lane..lane + T::LANES);
         let (cells, stride, heap) =
             (&mut self.cells[lane * self.stride..], self.stride, &mut self.heap);
         for at in first..self.len {
@@ -243,31 +314,6 @@ impl Table {
                 value.write(&mut RowSink { cells, at, stride, heap });
             }
         }
-    }
-
-    /// Whether some rows are equal in a lane, of which strings are known to be for `bytes` bytes. If
-    /// so, gives them one cell, so that no later step compares their bytes again.
-    #[inline(always)]
-    pub(super) fn unify(&mut self, lane: usize, bytes: usize, rows: &[u32]) -> bool {
-        let (cells, first) = (self.lane(lane), rows[0] as usize);
-        let mut others = rows[1..].iter().map(|&row| row as usize);
-        let are_equal = match &self.schema.lanes[lane] {
-            kind if kind.is_int() => return others.all(|row| cells[row] == cells[first]),
-            kind if rank_of(kind).is_some() => {
-                others.all(|row| self.compare_lane(lane, first, row).is_eq())
-            }
-            _ => kernel::bytes::all_equal(
-                &self.heap,
-                string_span(cells[first]),
-                others.map(|row| string_span(cells[row])),
-                bytes,
-            ),
-        };
-        if are_equal {
-            let cells = self.lane_and_heap(lane).0;
-            rows[1..].iter().for_each(|&row| cells[row as usize] = cells[first]);
-        }
-        are_equal
     }
 
     /// Orders two rows that are equal in their `equal_lanes` most significant lanes.

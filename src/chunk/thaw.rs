@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use super::table::{Table, string_cell};
+use super::schema::Schema;
+use super::table::{Table, append_strings, string_cell};
 use super::{Chunk, FIRST_LANE, UPDATES_OF_VAL, VALS_OF_KEY, block_bytes};
-use crate::kernel::{lanes, scratch};
+use crate::kernel::lanes::{self, Bounds};
+use crate::kernel::scratch;
 use crate::memory::{Pooled, Reusable, context};
 use crate::order::shape::{Kind, Lane};
 use crate::order::view::View;
@@ -34,9 +36,12 @@ pub(super) fn thaw(chunk: &Chunk, rows: Range<usize>, table: &mut Table) {
         return;
     }
     let (schema, view, first) = (table.schema, chunk.view(), table.len());
-    table.add_rows(rows.len(), 2 * block_bytes() / schema.row_bytes());
     context::count_rows(rows.len());
     let (lower, upper) = (chunk.entries(rows.start), chunk.entries(rows.end - 1));
+    table.add_bounded_rows(rows.len(), 2 * block_bytes() / schema.row_bytes(), |lane| {
+        let level = schema.level_of(lane);
+        bounds(chunk, schema, lane, lower[level]..upper[level] + 1)
+    });
 
     for (level, lanes) in schema.levels().into_iter().enumerate() {
         let entries = lower[level]..upper[level] + 1;
@@ -73,6 +78,22 @@ pub(super) fn thaw(chunk: &Chunk, rows: Range<usize>, table: &mut Table) {
     }
 }
 
+/// The [`Table::bounds`] of some entries of a lane, if they are quicker to find here than there.
+fn bounds(chunk: &Chunk, schema: &Schema, lane: usize, entries: Range<usize>) -> Option<Bounds> {
+    let (view, sign) = (chunk.view(), schema.lanes[lane].sign());
+    let header = view.header(FIRST_LANE + lane);
+    let ascends = match Chunk::stored_kind(chunk.layout, schema, lane) {
+        Kind::Int => true,
+        Kind::Native(_) => sign == 0,
+        Kind::Bytes | Kind::List(_) => false,
+    };
+    let residues = ascends.then(|| header.residue_bounds(view.buffer(), entries))??;
+    Some(Bounds {
+        low: (header.base ^ sign) + residues.low,
+        high: (header.base ^ sign) + residues.high,
+    })
+}
+
 /// Numbers each row from `start` on by how many of `first_rows` it has reached.
 fn find_owners(first_rows: &[u64], start: usize, owners: &mut [u32]) {
     owners.fill(0);
@@ -100,14 +121,8 @@ fn read_column(
             }
         }
         Kind::Bytes => {
-            let (from, to) = (view.offset(column, start), heap.len());
-            heap.extend_from_slice(&view.buffer()[from..view.offset(column, start + into.len())]);
             view.header(column).unpack(view.buffer(), start + 1, into);
-            let mut earlier = to;
-            for cell in into {
-                let end = *cell as usize - from + to;
-                *cell = string_cell(std::mem::replace(&mut earlier, end)..end);
-            }
+            append_strings(heap, view.buffer(), view.offset(column, start), into);
         }
         Kind::List(list) => {
             for (cell, index) in into.iter_mut().zip(start..) {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use columnar::BorrowedOf;
 
-use super::table::{string_cell, string_span};
+use super::table::{append_strings, string_cell, string_span};
 use crate::order::encoding::Encoder;
 use crate::order::{ColumnData, ColumnSink, Sink, Source};
 
@@ -67,12 +67,10 @@ impl ColumnSink for RowSink<'_> {
 
     fn strings(&mut self, ends: &[u64], bytes: &[u8], rows: Range<usize>) {
         let from = rows.start.checked_sub(1).map_or(0, |before| ends[before] as usize);
-        let (to, mut start) = (self.heap.len(), self.heap.len());
-        self.heap.extend_from_slice(&bytes[from..ends[rows.end - 1] as usize]);
-        self.ints(ends[rows].iter().map(|&end| {
-            let end = end as usize - from + to;
-            string_cell(std::mem::replace(&mut start, end)..end)
-        }));
+        let cells = &mut self.cells[self.at..][..rows.len()];
+        cells.copy_from_slice(&ends[rows]);
+        append_strings(self.heap, bytes, from, cells);
+        self.at += self.stride;
     }
 
     #[inline(always)]

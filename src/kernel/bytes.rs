@@ -1,7 +1,11 @@
 //! Byte strings, compared and copied a word at a time.
 
 use std::cmp::Ordering;
+use std::hint::select_unpredictable;
 use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd::u8x32;
 
 /// The first eight bytes as a big-endian word, padded with zeros.
 #[inline(always)]
@@ -37,51 +41,33 @@ pub(crate) fn window(heap: &[u8], span: Range<usize>, offset: usize) -> u64 {
     leading_word(&heap[start..]) & KEPT[(span.end - start).min(8)]
 }
 
-/// Sets the flag of each string of `heap` that differs from the one before.
-#[inline]
-pub(crate) fn mark_changes(
-    heap: &[u8],
-    spans: impl Iterator<Item = Range<usize>> + Clone,
-    flags: &mut [u8],
-) {
-    // Branching on the length pays only if it nearly always goes one way.
-    let are_long = spans.clone().take(16).all(|span| span.len() >= 8);
-    let (mut earlier, mut earlier_ends) = (0..0, [0; 2]);
-    for (span, flag) in spans.zip(flags) {
-        let len = span.end - span.start;
-        let ends = match heap[span.clone()].first_chunk().zip(heap[span.clone()].last_chunk()) {
-            Some((head, tail)) if are_long => {
-                [u64::from_be_bytes(*head), u64::from_be_bytes(*tail)]
-            }
-            _ => {
-                let load = |start: usize| leading_word(&heap[start..]) & KEPT[len.min(8)];
-                [load(span.start), load(span.start + len.saturating_sub(8))]
-            }
-        };
-        let gap =
-            (len ^ earlier.len()) as u64 | ends[0] ^ earlier_ends[0] | ends[1] ^ earlier_ends[1];
-        // Equal strings mostly share their span, so this is rare. It is one branch in place of three.
-        let is_doubtful = gap | u64::from(len <= 16) | u64::from(span.start == earlier.start) == 0;
-        *flag |= u8::from(if is_doubtful { heap[span.clone()] != heap[earlier] } else { gap != 0 });
-        (earlier, earlier_ends) = (span, ends);
-    }
-}
-
-/// Whether strings of `heap` that agree with `first` before `offset` are all equal to it.
+/// Orders two strings of `heap` that agree before `offset`. Unless they agree in 32 more bytes, it
+/// takes no branch on their contents.
 #[inline(always)]
-pub(crate) fn all_equal(
+pub(crate) fn compare_spans<S: Simd>(
+    simd: S,
     heap: &[u8],
-    first: Range<usize>,
-    mut others: impl Iterator<Item = Range<usize>>,
+    [left, right]: [Range<usize>; 2],
     offset: usize,
-) -> bool {
-    let len = first.end - first.start;
-    if len <= offset + 8 {
-        let word = window(heap, first, offset);
-        return others
-            .all(|span| (span.end - span.start == len) & (window(heap, span, offset) == word));
+) -> Ordering {
+    let lengths = (left.end - left.start, right.end - right.start);
+    // Rows that share a string, however long, compare at once.
+    let common = select_unpredictable(left.start == right.start, 0, lengths.0.min(lengths.1));
+    let mut equal = offset.min(common);
+    while let Some(left) = heap.get(left.start + equal..left.start + equal + 32)
+        && let Some(right) = heap.get(right.start + equal..right.start + equal + 32)
+    {
+        let matches = u8x32::from_slice(simd, left).simd_eq(u8x32::from_slice(simd, right));
+        let matched = (matches.to_bitmask() as u32).trailing_ones() as usize;
+        equal += matched;
+        // One test in place of `matched < 32 || equal >= common`.
+        if (matched & 32).min(common.saturating_sub(equal)) == 0 {
+            let bytes = (left[matched % 32].into(), right[matched % 32].into());
+            let deciding = select_unpredictable(equal < common, bytes, lengths);
+            return deciding.0.cmp(&deciding.1);
+        }
     }
-    others.all(|span| span == first || heap[span] == heap[first.clone()])
+    heap[left].cmp(&heap[right])
 }
 
 /// Orders two strings, with no call to `memcmp` when their first words decide.
@@ -127,13 +113,17 @@ mod tests {
     fn word_wise_comparison_matches_byte_wise() {
         let mut rng = fastrand::Rng::with_seed(1);
         let mut string = || -> Vec<u8> {
-            (0..rng.usize(..20)).map(|_| if rng.u8(..8) == 0 { 255 } else { 0 }).collect()
+            (0..rng.usize(..80)).map(|_| if rng.u8(..40) == 0 { 255 } else { 0 }).collect()
         };
         for _ in 0..20_000 {
             let (left, right) = (string(), string());
             assert_eq!(compare(&left, &right), left.cmp(&right));
             let shared = left.iter().zip(&right).take_while(|(left, right)| left == right).count();
             assert_eq!(shared_prefix(&left, &right), shared);
+            let heap = [&left[..], &right, &string()].concat();
+            let spans = [0..left.len(), left.len()..left.len() + right.len()];
+            let order = fearless_simd::dispatch!(fearless_simd::Level::new(), simd => compare_spans(simd, &heap, spans, shared / 2));
+            assert_eq!(order, left.cmp(&right));
         }
     }
 }

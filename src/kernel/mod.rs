@@ -1,19 +1,34 @@
 //! Loops over words and indices. Nothing here knows a user's type, so each is compiled once.
 
-/// Compiles each function a second time for AVX2, and picks between the two at run time.
+/// Compiles each function for every level of vector instructions, and picks one at run time. A
+/// function that uses vectors itself names the level's token: `fn name[simd](..)`.
 macro_rules! vectorized {
-    ($($function:item)*) => {$(
-        #[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
-        $function
+    ($(
+        $(#[$doc:meta])* $vis:vis fn $name:ident $(<$life:lifetime>)? $([$simd:ident])?
+        ($($argument:ident: $type:ty),* $(,)?) $(-> $output:ty)? $body:block
+    )*) => {$(
+        $(#[$doc])*
+        #[inline(never)]
+        $vis fn $name $(<$life>)? ($($argument: $type),*) $(-> $output)? {
+            #[inline(always)]
+            fn $name<$($life,)? S: fearless_simd::Simd>(_level: S, $($argument: $type),*) $(-> $output)? {
+                $(let $simd = _level;)?
+                $body
+            }
+            fearless_simd::dispatch!(fearless_simd::Level::new(), level => $name(level, $($argument),*))
+        }
     )*};
 }
+pub(crate) use vectorized;
 
 pub(crate) mod bytes;
+pub(crate) mod field;
+pub(crate) mod flags;
 pub(crate) mod gallop;
 pub(crate) mod lanes;
-pub(crate) mod merge;
+mod network;
 pub(crate) mod packed;
-pub(crate) mod radix;
+pub(crate) mod sort;
 
 /// The first `len` items of a scratch buffer, which keep whatever an earlier use left in them.
 #[inline]

@@ -1,8 +1,11 @@
 //! Integer columns stored in as few bytes as their values need.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 
 use super::bit_width;
+use super::lanes::Bounds;
 
 /// Locates a column in a buffer, and says how to read it:
 ///
@@ -68,6 +71,11 @@ impl Packed {
         self.value(buffer, index) as usize + index * self.stride as usize
     }
 
+    /// The bounds of the residues in `range`, if they are narrow and so quick to scan.
+    pub fn residue_bounds(&self, buffer: &[u8], range: Range<usize>) -> Option<Bounds> {
+        narrow_bounds(&buffer[self.position(range.start)..self.position(range.end)], self.width())
+    }
+
     /// Reads consecutive values, beginning with the one at `start`.
     pub fn unpack(&self, buffer: &[u8], start: usize, into: &mut [u64]) {
         let residues = &buffer[self.position(start)..self.position(start + into.len())];
@@ -96,7 +104,27 @@ vectorized! {
         }
     }
 
-    fn add_line(values: &mut [u64], mut line: u64, stride: u64) {
+    fn narrow_bounds(residues: &[u8], width: usize) -> Option<Bounds> {
+        #[inline(always)]
+        fn each<R: Pod + Ord + Into<u64>>(residues: &[u8]) -> Option<Bounds> {
+            let residues = cast_slice::<u8, R>(residues);
+            let (mut low, mut high) = (residues[0], residues[0]);
+            for &residue in residues {
+                (low, high) = (low.min(residue), high.max(residue));
+            }
+            Some(Bounds { low: low.into(), high: high.into() })
+        }
+        match width {
+            0 => Some(Bounds { low: 0, high: 0 }),
+            1 => each::<u8>(residues),
+            2 => each::<u16>(residues),
+            4 => each::<u32>(residues),
+            _ => None,
+        }
+    }
+
+    fn add_line(values: &mut [u64], start: u64, stride: u64) {
+        let mut line = start;
         for value in values {
             *value += line;
             line += stride;

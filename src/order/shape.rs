@@ -29,10 +29,16 @@ impl Lane {
         Self { kind, signed, descending: false }
     }
 
+    /// What to exclusive-or a cell with so that it ascends as an unsigned word.
+    #[inline]
+    pub(crate) const fn sign(&self) -> u64 {
+        (self.signed as u64) << 63
+    }
+
     /// What to exclusive-or a cell with so that it sorts as an unsigned word.
     #[inline]
     pub(crate) const fn flip(&self) -> u64 {
-        ((self.signed as u64) << 63) ^ (self.descending as u64).wrapping_neg()
+        self.sign() ^ (self.descending as u64).wrapping_neg()
     }
 
     #[inline]

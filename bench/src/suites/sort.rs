@@ -1,5 +1,6 @@
-//! Our radix sort beside the sorts that we could depend on instead, on the words that it is given.
+//! Our sort beside the sorts that we could depend on instead, on the words that it is given.
 
+use colmerge::__private::WordSorter;
 use voracious_radix_sort::Voracious;
 
 use crate::harness::{Contestant, Report, Role, timed};
@@ -8,7 +9,7 @@ use crate::inputs::{self, count_label, skewed};
 pub fn run(report: &mut Report) {
     report.section("ns a word");
     let shapes: [(&str, fn(&mut fastrand::Rng) -> u64); 3] = [
-        ("47 random bits", |rng| rng.u64(..)),
+        ("45 random bits", |rng| rng.u64(..)),
         ("20 random bits", |rng| rng.u64(..) << 44),
         ("skewed", |rng| skewed(rng, 1 << 20) << 44 | rng.u64(..1 << 44)),
     ];
@@ -18,7 +19,7 @@ pub fn run(report: &mut Report) {
         // The row number is in the low bits.
         let inputs: &Vec<Vec<u64>> = &inputs::rotation(len, |seed| {
             let mut rng = fastrand::Rng::with_seed(seed as u64);
-            (0..len as u64).map(|row| bits(&mut rng) >> 17 << 17 | row).collect()
+            (0..len as u64).map(|row| WordSorter::MARK | bits(&mut rng) >> 19 << 16 | row).collect()
         });
         let contestant = |name, role, mut sort: Box<dyn FnMut(&mut Vec<u64>)>| {
             Contestant::new(name, role, move |turn| {
@@ -28,11 +29,8 @@ pub fn run(report: &mut Report) {
                 cost
             })
         };
-        let mut radix = colmerge::__private::Radix::default();
-        let ours = move |words: &mut Vec<u64>| {
-            let lowest = words.iter().fold(0, |any, word| any | word >> 17 << 17).trailing_zeros();
-            radix.sort(words, len, lowest, |_, tied| tied.sort_unstable());
-        };
+        let mut sorter = WordSorter::default();
+        let ours = move |words: &mut Vec<u64>| sorter.sort(words, len, 0);
         report.row(
             &format!("{name}, {}", count_label(len)),
             vec![
