@@ -103,8 +103,7 @@ impl<
 > Batcher<C> for ValBatcher<K, V, T, R>
 {
     fn insert(&mut self, updates: &mut C) {
-        self.fresh_join = updates.join_times(self.fresh_join.clone());
-        self.fresh.insert(updates);
+        self.fresh_join.join_assign(&self.fresh.insert(updates));
         self.report();
     }
 }

@@ -6,7 +6,7 @@ use super::schema::Schema;
 use super::sort::Sorter;
 use super::table::Table;
 use super::{Chunk, thaw};
-use crate::kernel::{field, flags, lanes};
+use crate::kernel::lanes;
 use crate::memory::Pooled;
 
 pub(crate) struct Block(Pooled<Table>);
@@ -37,7 +37,7 @@ impl Block {
                 self.compare_lane(leading, row - 1, row).is_le()
                     && self.compare_lane(leading, row / 2, row).is_le()
             });
-            self.sort_and_sum(0, look_sorted);
+            Pooled::<Sorter>::take().consolidate(self, 0, look_sorted);
         } else if lanes::is_increasing(self.lane(leading), !lane.flip()) {
             (0..schema.lanes.len()).for_each(|lane| lanes::reverse(self.lane_and_heap(lane).0));
         } else if !lanes::is_increasing(self.lane(leading), lane.flip()) {
@@ -48,52 +48,8 @@ impl Block {
     /// Sorts the rows from `first` on, sums those that are equal, and drops zero sums.
     pub fn consolidate_from(&mut self, first: usize) {
         if self.len() > first + 1 {
-            self.sort_and_sum(first, false);
+            Pooled::<Sorter>::take().consolidate(self, first, false);
         }
-    }
-
-    fn sort_and_sum(&mut self, first: usize, look_sorted: bool) {
-        let (schema, table) = (self.schema, &mut *self.0);
-        let mut sorter = Pooled::<Sorter>::take();
-        sorter.sort(table, first, look_sorted);
-        let Sorter { order, rows, builder, word_sorter, places, .. } = &mut *sorter;
-        let mut len = table.len() - first;
-        let mut permute = |table: &mut Table, lanes: Range<usize>, words: &[u64]| {
-            if field::is_unmoved(words, *rows) {
-                return;
-            }
-            for lane in lanes {
-                match builder.fields.get(lane).copied().flatten() {
-                    Some(field) if field.mask == 0 => {}
-                    Some(field) => {
-                        field::read(words, &mut table.lane_and_heap(lane).0[first..], field)
-                    }
-                    None if table.is_constant(lane) => {}
-                    None => {
-                        let (cells, spare) =
-                            (table.lane_and_heap(lane).0, word_sorter.spare(words.len()));
-                        field::gather(cells, words, *rows, spare);
-                        cells[first..][..words.len()].copy_from_slice(spare);
-                    }
-                }
-            }
-        };
-
-        let mut unmoved = 0..schema.lanes.len();
-        if flags::position_of(1, &order.tied[..len]).is_some() {
-            let diffs = schema.first_diff..std::mem::replace(&mut unmoved.end, schema.first_diff);
-            permute(table, diffs.clone(), &order.words[..len]);
-            let ties = flags::select(&order.tied[..len], places);
-            let kept = &mut order.tied[..len];
-            kept.fill(1);
-            (schema.sum)(table, first, ties, kept);
-            for lane in diffs {
-                flags::retain(&mut table.lane_and_heap(lane).0[first..], kept);
-            }
-            len = flags::retain(&mut order.words, kept);
-        }
-        permute(table, unmoved, &order.words[..len]);
-        table.truncate(first + len);
     }
 }
 

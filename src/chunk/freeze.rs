@@ -231,7 +231,7 @@ fn mark_starts(
         match repeats {
             Repeats::Ignored => return false,
             Repeats::Shared => flags::mark_changes(&table.lane(lane)[rows.clone()], starts),
-            Repeats::Compared => neighbours::mark_changes(table, lane, rows.start, starts),
+            Repeats::Compared => neighbours::mark_changes(table, lane, rows.clone(), starts),
         }
         if flags::position_of(0, starts).is_none() {
             return false;

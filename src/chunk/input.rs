@@ -10,13 +10,11 @@ use crate::order::{ColumnData, ColumnDiff, ColumnTime};
 /// A container of `((key, val), time, diff)` updates: a `Vec` or a [`Column`].
 pub trait Updates<U>: Default + 'static {
     #[doc(hidden)]
-    type Time;
-    /// Copies updates from `start` on until the stage is full. Returns how many.
+    type Time: ColumnTime;
+    /// Copies updates from `start` on until the stage is full, and joins their times into `join`.
+    /// Returns how many.
     #[doc(hidden)]
-    fn copy_to(&self, start: usize, stage: &mut Stage) -> usize;
-    /// The join of `time` and every update's.
-    #[doc(hidden)]
-    fn join_times(&self, time: Self::Time) -> Self::Time;
+    fn copy_to(&self, start: usize, stage: &mut Stage, join: &mut Self::Time) -> usize;
     #[doc(hidden)]
     fn count(&self) -> usize;
     #[doc(hidden)]
@@ -26,15 +24,20 @@ pub trait Updates<U>: Default + 'static {
 impl<D: ColumnData, T: ColumnTime, R: ColumnDiff> Updates<(D, T, R)> for Vec<(D, T, R)> {
     type Time = T;
 
-    fn copy_to(&self, start: usize, stage: &mut Stage) -> usize {
-        stage.block().extend::<(D, T, R), _>(self[start..].iter(), stage_bytes(), |update, sink| {
-            update.write(sink);
-            !update.2.is_zero()
-        })
-    }
-
-    fn join_times(&self, time: T) -> T {
-        self.iter().fold(time, |join, update| join.join(&update.1))
+    fn copy_to(&self, start: usize, stage: &mut Stage, join: &mut T) -> usize {
+        // A local can stay in a register.
+        let mut latest = join.clone();
+        let copied = stage.block().extend::<(D, T, R), _>(
+            self[start..].iter(),
+            stage_bytes(),
+            |update, sink| {
+                update.write(sink);
+                latest.join_assign(&update.1);
+                !update.2.is_zero()
+            },
+        );
+        *join = latest;
+        copied
     }
 
     fn count(&self) -> usize {
@@ -49,7 +52,7 @@ impl<D: ColumnData, T: ColumnTime, R: ColumnDiff> Updates<(D, T, R)> for Vec<(D,
 impl<D: ColumnData, T: ColumnTime, R: ColumnDiff> Updates<(D, T, R)> for Column<(D, T, R)> {
     type Time = T;
 
-    fn copy_to(&self, start: usize, stage: &mut Stage) -> usize {
+    fn copy_to(&self, start: usize, stage: &mut Stage, join: &mut T) -> usize {
         let (updates, table) = (self.borrow(), stage.block());
         let text = if const { <(D, T, R)>::SHAPE.survey().variable } {
             indexed::length_in_bytes(&updates)
@@ -59,18 +62,18 @@ impl<D: ColumnData, T: ColumnTime, R: ColumnDiff> Updates<(D, T, R)> for Column<
         let room = table.room(stage_bytes(), table.schema.row_bytes().max(text / updates.len()));
         let rows = start..updates.len().min(start + room);
         let is_zero = |row| R::into_owned(updates.2.get(row)).is_zero();
-        if !rows.clone().fold(false, |any, row| any | is_zero(row)) {
+        let copied = if rows.clone().fold(false, |any, row| any | is_zero(row)) {
+            table.extend::<(D, T, R), _>(rows, stage_bytes(), |row, sink| {
+                <(D, T, R)>::write_ref(updates.get(row), sink);
+                !is_zero(row)
+            })
+        } else {
             table.extend_columns::<(D, T, R)>(updates, rows.clone(), room);
-            return rows.len();
-        }
-        table.extend::<(D, T, R), _>(rows, stage_bytes(), |row, sink| {
-            <(D, T, R)>::write_ref(updates.get(row), sink);
-            !is_zero(row)
-        })
-    }
-
-    fn join_times(&self, time: T) -> T {
-        self.borrow().1.into_index_iter().fold(time, |join, time| join.join(&T::into_owned(time)))
+            rows.len()
+        };
+        let times = (start..start + copied).map(|row| T::into_owned(updates.1.get(row)));
+        *join = times.fold(join.clone(), |join, time| join.join(&time));
+        copied
     }
 
     fn count(&self) -> usize {

@@ -68,9 +68,10 @@ impl Runs {
         Self { stage: Stage::new(schema), sorted }
     }
 
+    /// Returns the join of the updates' times.
     #[inline]
-    pub fn insert<U>(&mut self, updates: &mut impl Updates<U>) {
-        self.stage.insert(updates, |stage| self.sorted.push(stage));
+    pub fn insert<U, C: Updates<U>>(&mut self, updates: &mut C) -> C::Time {
+        self.stage.insert(updates, |stage| self.sorted.push(stage))
     }
 
     /// Adds the update whose lanes `write` writes.

@@ -1,303 +1,275 @@
 //! Sorts a table's rows: by words first, and then the rows that tie by further words.
 
-use std::cmp::Ordering;
 use std::ops::Range;
 
-use super::neighbours::{self, Outcomes, Pairs};
+use super::neighbours::Checker;
 use super::table::Table;
 use super::words::{Builder, Coverage, Depth, Reach, Rows};
-use crate::kernel::field::{self, Field};
+use crate::kernel::field::{self, Field, WORD_BITS};
 use crate::kernel::sort::WordSorter;
-use crate::kernel::{flags, lanes, scratch};
+use crate::kernel::{flags, scratch};
 use crate::memory::{Reusable, context};
 
 /// Up to this many rows are compared directly, as building their words would cost more.
 const INSERTION_SORT_MAX: usize = 5;
 
-/// Once one tied pair in so many is out of order, sorting all groups at once beats finding those.
-const DISORDER_SHARE: usize = 16;
+/// Once one row in so many is out of order, sorting all groups again beats finding those rows.
+const DISORDER_SHARE: usize = 12;
 
-/// A word for each row, and a flag for each that equals the row before as far as is known.
-#[derive(Default)]
-pub(super) struct Order {
-    pub words: Vec<u64>,
-    pub tied: Vec<u8>,
-}
+/// About this many rows are then sorted together. They stay in the first-level cache, and leave
+/// their words more bits.
+const TOGETHER_ROWS: usize = 2048;
 
-impl Order {
-    fn heap_bytes(&self) -> usize {
-        8 * self.words.capacity() + self.tied.capacity()
-    }
-}
-
-/// Groups of tied rows, taken out of an order to be sorted together.
-#[derive(Default)]
-struct Batch {
-    order: Order,
-    places: Vec<u32>,
+/// Rows still to be sorted, each group of tied ones on its own.
+struct Task {
+    rows: Range<usize>,
+    /// How far the rows of a group are equal.
+    depth: Depth,
+    /// Whether they are all tied. Their flags are then clear, which hides them from other checks.
+    is_one_group: bool,
 }
 
 /// The buffers of a sort.
 #[derive(Default)]
 pub(super) struct Sorter {
-    /// What the sort found. Both lists may be longer than the rows sorted.
-    pub order: Order,
-    /// The field of the order's words that numbers the rows.
-    pub rows: Field,
-    pub builder: Builder,
-    /// These two are free for other uses between sorts.
-    pub word_sorter: WordSorter,
-    pub places: Vec<u32>,
-    /// The words of a group that is sorted again.
-    spare: Vec<u64>,
-    equal: Vec<u8>,
-    descends: Vec<u8>,
-    /// Ranges of an order that are still to be sorted, and how far their rows are equal.
-    groups: Vec<(Range<usize>, Depth)>,
-    batches: Vec<Batch>,
+    /// For each row of the table, 1 if it equals the row before as far as is known.
+    tied: Vec<u8>,
+    words: Vec<u64>,
+    indices: Field,
+    builder: Builder,
+    word_sorter: WordSorter,
+    checker: Checker,
+    tasks: Vec<Task>,
 }
 
 impl Reusable for Sorter {
     fn heap_bytes(&self) -> usize {
-        let batches =
-            self.batches.iter().map(|batch| batch.order.heap_bytes() + 4 * batch.places.capacity());
-        batches.sum::<usize>()
-            + self.order.heap_bytes()
+        self.tied.capacity()
+            + 8 * self.words.capacity()
             + self.builder.heap_bytes()
-            + 8 * self.spare.capacity()
-            + 4 * self.places.capacity()
             + self.word_sorter.heap_bytes()
-            + self.equal.capacity()
-            + self.descends.capacity()
-            + self.groups.capacity() * size_of::<(Range<usize>, Depth)>()
+            + self.checker.heap_bytes()
+            + self.tasks.capacity() * size_of::<Task>()
     }
 }
 
 impl Sorter {
-    /// Finds the order of the rows from `first` on. If they look sorted already, checking so can
-    /// spare building any words.
-    pub fn sort(&mut self, table: &mut Table, first: usize, look_sorted: bool) {
-        let (mut order, len) = (std::mem::take(&mut self.order), table.len() - first);
-        scratch(&mut order.tied, len);
-        if len <= INSERTION_SORT_MAX || look_sorted {
-            self.builder.fields.clear();
-            self.rows = Field::of_rows(first, len, 0);
-            field::number(scratch(&mut order.words, len), 0);
-            order.tied[..len].fill(1);
-            order.tied[0] = 0;
-            match look_sorted {
-                true => self.break_ties(table, &mut order, 0..len, 0),
-                false => self.groups.push((0..len, Depth::default())),
-            }
+    /// Sorts the rows from `first` on, sums those that are equal, and drops zero sums. If they look
+    /// sorted already, checking so can spare building any words.
+    pub fn consolidate(&mut self, table: &mut Table, first: usize, look_sorted: bool) {
+        let (schema, rows) = (table.schema, first..table.len());
+        let all_lanes = schema.lanes.len();
+        self.tasks.clear();
+        scratch(&mut self.tied, rows.end)[first..].fill(1);
+        self.tied[first] = 0;
+
+        // The lanes before this one are moved last, so that rows summed away are never moved.
+        let mut unmoved = 0;
+        if rows.len() <= INSERTION_SORT_MAX {
+            self.insertion_sort(table, rows.clone(), 0);
+        } else if look_sorted {
+            self.break_ties(table, rows.clone(), 0);
         } else {
-            context::count_rows(len);
-            let words = scratch(&mut order.words, len);
-            let coverage = self.builder.build(table, Rows::Table(first), Depth::default(), words);
-            self.word_sorter.sort(&mut order.words, len, coverage.whole.lowest);
-            self.rows = coverage.index;
-            self.settle(table, &mut order, 0..len, &coverage, None);
-        }
-        self.sort_groups(table, &mut order, 0);
-        self.order = order;
-    }
-
-    /// Sorts the waiting groups, but for the first `outer`, which are of another order.
-    fn sort_groups(&mut self, table: &mut Table, order: &mut Order, outer: usize) {
-        while self.groups.len() > outer
-            && let Some((group, depth)) = self.groups.pop()
-        {
-            if group.len() <= INSERTION_SORT_MAX {
-                insertion_sort(table, order, self.rows, group, depth.lanes);
-            } else {
-                order.tied[group.start + 1..group.end].fill(1);
-                self.sort_again(table, order, group, depth);
+            let coverage = self.sort_words(table, rows.clone(), Depth::default(), true);
+            if !self.any_tied(&rows) {
+                return self.permute(table, rows, 0..all_lanes);
             }
+            if coverage.cut.is_none() && coverage.whole.depth.lanes == schema.first_diff {
+                unmoved = schema.first_diff;
+            }
+            self.permute(table, rows.clone(), unmoved..all_lanes);
+            self.settle(table, rows.clone(), &coverage);
+        }
+        while let Some(Task { rows, depth, is_one_group }) = self.tasks.pop() {
+            if is_one_group && rows.len() <= INSERTION_SORT_MAX {
+                self.insertion_sort(table, rows, depth.lanes);
+                continue;
+            } else if is_one_group {
+                self.tied[rows.start + 1..rows.end].fill(1);
+            }
+            let coverage = self.sort_words(table, rows.clone(), depth, false);
+            let later_lanes =
+                (depth.lanes..schema.first_diff).map(|position| schema.sort_lane(position));
+            self.permute(table, rows.clone(), later_lanes.chain(schema.first_diff..all_lanes));
+            self.settle(table, rows, &coverage);
+        }
+
+        if self.any_tied(&rows) {
+            let kept = &mut self.tied[rows];
+            let ties = flags::select(kept, &mut self.checker.places);
+            kept.fill(1);
+            (schema.sum)(table, first, ties, kept);
+            let end = first + flags::count(kept);
+            for lane in unmoved..all_lanes {
+                if !table.is_constant(lane) {
+                    flags::retain(&mut table.lane_and_heap(lane).0[first..], kept);
+                }
+            }
+            if unmoved > 0 {
+                flags::retain(&mut self.words, kept);
+                self.permute(table, first..end, 0..unmoved);
+            }
+            table.truncate(end);
         }
     }
 
-    /// Sorts each group of tied rows in `range` by new words. The order keeps its first words, so
-    /// that lanes can still be read back from them.
-    fn sort_again(
+    fn any_tied(&self, rows: &Range<usize>) -> bool {
+        flags::position_of(1, &self.tied[rows.clone()]).is_some()
+    }
+
+    /// Builds and sorts words for some rows, and leaves flagged the places where those tie.
+    fn sort_words(
         &mut self,
-        table: &mut Table,
-        order: &mut Order,
+        table: &Table,
         range: Range<usize>,
         depth: Depth,
-    ) {
-        let (len, mut words) = (range.len(), std::mem::take(&mut self.spare));
+        is_first: bool,
+    ) -> Coverage {
+        let (len, tied) = (range.len(), &mut self.tied[range.clone()]);
         context::count_rows(len);
-        let (earlier, tied) = (&mut order.words[range.clone()], &order.tied[range.clone()]);
-        let rows = Rows::Groups { words: earlier, rows: self.rows, tied };
-        let coverage = self.builder.build(table, rows, depth, scratch(&mut words, len));
+        let has_groups = !is_first && flags::position_of(0, &tied[1..]).is_some();
+        let rows = Rows { table, range, tied: has_groups.then_some(tied), depth, is_first };
+        let coverage = self.builder.build(&rows, scratch(&mut self.words, len));
         match coverage.groups {
-            field::WORD_BITS => self.word_sorter.sort(&mut words, len, coverage.whole.lowest),
-            shift => self.word_sorter.sort_buckets(&mut words, len, shift, coverage.whole.lowest),
-        }
-        let moved = self.word_sorter.spare(len);
-        field::gather(earlier, &words[..len], coverage.index, moved);
-        earlier.copy_from_slice(moved);
-        self.settle(table, order, range, &coverage, Some(words));
-    }
-
-    /// Flags the ties in `range`, which its words have just sorted, and sees to what those left out.
-    /// `new_words` are the words, if they are not the order's own.
-    fn settle(
-        &mut self,
-        table: &mut Table,
-        order: &mut Order,
-        range: Range<usize>,
-        coverage: &Coverage,
-        new_words: Option<Vec<u64>>,
-    ) {
-        let Reach { lowest, depth } = coverage.cut.unwrap_or(coverage.whole);
-        let words =
-            new_words.as_ref().map_or(&order.words[range.clone()], |words| &words[..range.len()]);
-        let any_tied = flags::mark_ties(words, lowest, &mut order.tied[range.clone()]);
-        if any_tied && coverage.cut.is_some() {
-            self.check_ties(table, order, range.clone(), depth, usize::MAX);
-            if coverage.whole.lowest < lowest {
-                let words = new_words
-                    .as_ref()
-                    .map_or(&order.words[range.clone()], |words| &words[..range.len()]);
-                flags::keep_ties(words, coverage.whole.lowest, &mut order.tied[range.clone()]);
+            WORD_BITS => self.word_sorter.sort(&mut self.words, len, coverage.whole.lowest),
+            shift => {
+                self.word_sorter.sort_buckets(&mut self.words, len, shift, coverage.whole.lowest)
             }
         }
-        if let Some(words) = new_words {
-            self.spare = words;
+        self.indices = coverage.indices;
+        flags::keep_ties(&self.words[..len], coverage.cut.unwrap_or(coverage.whole).lowest, tied);
+        coverage
+    }
+
+    /// Fills some rows of `lanes` in the order of the words.
+    fn permute(
+        &mut self,
+        table: &mut Table,
+        rows: Range<usize>,
+        lanes: impl Iterator<Item = usize>,
+    ) {
+        let words = &self.words[..rows.len()];
+        if field::is_unmoved(words, self.indices) {
+            return;
         }
-        if any_tied {
-            self.break_ties(table, order, range, coverage.whole.depth.lanes);
+        for lane in lanes {
+            match self.builder.fields[lane] {
+                Some(field) if field.mask == 0 => {}
+                Some(field) => {
+                    field::read(words, &mut table.lane_and_heap(lane).0[rows.clone()], field)
+                }
+                None if table.is_constant(lane) => {}
+                None => {
+                    let (cells, spare) = (
+                        &mut table.lane_and_heap(lane).0[rows.start..],
+                        self.word_sorter.spare(words.len()),
+                    );
+                    field::gather(cells, words, self.indices, spare);
+                    cells[..words.len()].copy_from_slice(spare);
+                }
+            }
         }
     }
 
-    /// Orders the tied rows of `range`, which are equal in their `equal_lanes` leading lanes.
-    fn break_ties(
-        &mut self,
-        table: &mut Table,
-        order: &mut Order,
-        range: Range<usize>,
-        equal_lanes: usize,
-    ) {
+    /// Sees to what the words of some rows, which are now in their order, left out.
+    fn settle(&mut self, table: &mut Table, rows: Range<usize>, coverage: &Coverage) {
+        if let Some(Reach { lowest, depth }) = coverage.cut.filter(|_| self.any_tied(&rows)) {
+            let lane = table.schema.sort_lane(depth.lanes);
+            self.checker.check(
+                table,
+                lane,
+                Some(depth.bytes),
+                rows.clone(),
+                &self.tied[rows.clone()],
+            );
+            self.untie(table, rows.clone(), depth);
+            if coverage.whole.lowest < lowest {
+                flags::keep_ties(
+                    &self.words[..rows.len()],
+                    coverage.whole.lowest,
+                    &mut self.tied[rows.clone()],
+                );
+            }
+        }
+        self.break_ties(table, rows, coverage.whole.depth.lanes);
+    }
+
+    /// Orders those of some rows that are tied, which are equal in their `equal_lanes` leading lanes.
+    fn break_ties(&mut self, table: &mut Table, rows: Range<usize>, equal_lanes: usize) {
         for position in equal_lanes..table.schema.first_diff {
-            if flags::position_of(1, &order.tied[range.clone()]).is_none() {
+            let (lane, depth) = (table.schema.sort_lane(position), Depth::whole(position));
+            if !self.any_tied(&rows) {
                 return;
             }
-            let depth = Depth::whole(position);
-            if !table.is_constant(table.schema.sort_lane(position))
-                && !self.check_ties(table, order, range.clone(), depth, DISORDER_SHARE)
-            {
-                return self.sort_together(table, order, range, depth);
+            if table.is_constant(lane) {
+                continue;
             }
+            self.checker.check(table, lane, None, rows.clone(), &self.tied[rows.clone()]);
+            if flags::count(&self.checker.descents[..rows.len()]) * DISORDER_SHARE > rows.len() {
+                return self.sort_together(rows, depth);
+            }
+            self.untie(table, rows.clone(), depth);
         }
     }
 
-    /// Compares tied rows in the lane at `depth`. It unties those that differ, and sets a group that
-    /// is out of order aside. If one pair in `share` is out of order it does nothing, and says so.
-    fn check_ties(
-        &mut self,
-        table: &mut Table,
-        order: &mut Order,
-        range: Range<usize>,
-        depth: Depth,
-        share: usize,
-    ) -> bool {
-        let (words, tied) = (&order.words[range.clone()], &mut order.tied[range.clone()]);
-        let (lane, places) =
-            (table.schema.sort_lane(depth.lanes), flags::select(tied, &mut self.places));
-        let pairs = Pairs { words, rows: self.rows, places };
-        let (equal, descends) =
-            (scratch(&mut self.equal, places.len()), scratch(&mut self.descends, places.len()));
-        // A first few pairs mostly show whether the rest are worth comparing.
-        for count in [places.len().min(4 * DISORDER_SHARE), places.len()] {
-            let mut outcomes = Outcomes { equal: &mut equal[..count], descends };
-            neighbours::compare(table, lane, depth.bytes, pairs, &mut outcomes);
-            let descents: u32 = descends[..count].iter().map(|&flag| u32::from(flag)).sum();
-            if share != usize::MAX && descents as usize > (count / share).max(1) {
-                return false;
-            }
-            if count == places.len() {
-                break;
-            }
+    /// Applies the last check, of the lane at `depth`: sets aside each group that was out of order,
+    /// and unties the other rows that differed.
+    fn untie(&mut self, table: &mut Table, rows: Range<usize>, depth: Depth) {
+        let (tied, Checker { descents, changes, .. }) =
+            (&mut self.tied[rows.clone()], &mut self.checker);
+        let mut end = 0;
+        while let Some(skipped) = flags::position_of(1, &descents[end..rows.len()]) {
+            let place = end + skipped;
+            let start = tied[..place].iter().rposition(|&tied| tied == 0).unwrap_or(0);
+            end = flags::position_of(0, &tied[place..]).map_or(rows.len(), |after| place + after);
+            changes[start..end].fill(1);
+            self.tasks.push(Task {
+                rows: rows.start + start..rows.start + end,
+                depth,
+                is_one_group: true,
+            });
         }
+        tied.iter_mut().zip(changes).for_each(|(tied, changed)| *tied &= !*changed);
 
-        let mut checked = 0;
-        while let Some(skipped) = flags::position_of(1, &descends[checked..]) {
-            let (pair, place) = (checked + skipped, places[checked + skipped] as usize);
-            let before = tied[..place].iter().rev().take_while(|&&tied| tied == 1).count();
-            let after = flags::position_of(0, &tied[place..]).unwrap_or(tied.len() - place);
-            checked = pair + after;
-            equal[pair - before..checked].fill(0);
-            self.groups
-                .push((range.start + place - before - 1..range.start + place + after, depth));
-        }
-        let mut ties = places.len();
-        if flags::position_of(0, equal).is_some() {
-            places.iter().zip(&*equal).for_each(|(&place, &equal)| tied[place as usize] = equal);
-            ties = flags::select(tied, &mut self.places).len();
-        }
-        let later_lanes = || {
-            (depth.lanes + 1..table.schema.first_diff)
-                .map(|position| table.schema.sort_lane(position))
-        };
-        if !table.schema.lanes[lane].is_int() && !later_lanes().all(|lane| table.is_constant(lane))
+        // Equal strings that have one cell are never compared again, and cheap to store once.
+        let (schema, lane) = (table.schema, table.schema.sort_lane(depth.lanes));
+        let mut later_lanes =
+            (depth.lanes + 1..schema.first_diff).map(|position| schema.sort_lane(position));
+        if !schema.lanes[lane].is_int()
+            && !later_lanes.all(|lane| table.is_constant(lane))
+            && flags::count(tied) * DISORDER_SHARE > rows.len()
         {
-            neighbours::share(
-                table.lane_and_heap(lane).0,
-                Pairs { words, rows: self.rows, places: &self.places[..ties] },
-            );
+            flags::repeat(&mut table.lane_and_heap(lane).0[rows], tied);
         }
-        true
     }
 
-    /// Sorts all groups of tied rows in `range` as one batch.
-    fn sort_together(
-        &mut self,
-        table: &mut Table,
-        order: &mut Order,
-        range: Range<usize>,
-        depth: Depth,
-    ) {
-        let (words, tied) = (&mut order.words[range.clone()], &mut order.tied[range]);
-        let members = scratch(&mut self.equal, tied.len());
-        members.copy_from_slice(tied);
-        members.iter_mut().zip(&tied[1..]).for_each(|(member, next)| *member |= next);
-
-        let mut batch = self.batches.pop().unwrap_or_default();
-        let (places, taken) = (flags::select(members, &mut batch.places), &mut batch.order);
-        lanes::gather(words, places, scratch(&mut taken.words, places.len()));
-        for (taken, &place) in scratch(&mut taken.tied, places.len()).iter_mut().zip(places) {
-            *taken = tied[place as usize];
+    fn sort_together(&mut self, mut rows: Range<usize>, depth: Depth) {
+        while !rows.is_empty() {
+            let least = rows.end.min(rows.start + TOGETHER_ROWS);
+            let end = flags::position_of(0, &self.tied[least..rows.end])
+                .map_or(rows.end, |more| least + more);
+            // These come off the stack before the groups set aside among them, whose rows are
+            // untied and so stay where they are.
+            self.tasks.push(Task { rows: rows.start..end, depth, is_one_group: false });
+            rows.start = end;
         }
-        let outer = self.groups.len();
-        self.sort_again(table, taken, 0..places.len(), depth);
-        self.sort_groups(table, taken, outer);
-        for ((&place, &word), &is_tied) in places.iter().zip(&taken.words).zip(&taken.tied) {
-            (words[place as usize], tied[place as usize]) = (word, is_tied);
-        }
-        self.batches.push(batch);
     }
-}
 
-/// Sorts a few rows that are equal in `equal_lanes` by comparing them.
-#[inline]
-fn insertion_sort(
-    table: &Table,
-    order: &mut Order,
-    rows: Field,
-    group: Range<usize>,
-    equal_lanes: usize,
-) {
-    let (words, tied) = (&mut order.words[group.clone()], &mut order.tied[group]);
-    for next in 1..words.len() {
-        let (word, mut place, mut ordering) = (words[next], next, Ordering::Less);
-        while place > 0 {
-            ordering = table.compare_rows(equal_lanes, rows.row(words[place - 1]), rows.row(word));
-            if ordering.is_le() {
-                break;
+    /// Sorts a few rows that are equal in `equal_lanes` by comparing them.
+    fn insertion_sort(&mut self, table: &mut Table, rows: Range<usize>, equal_lanes: usize) {
+        for next in rows.start + 1..rows.end {
+            let (mut row, mut is_tied) = (next, false);
+            while row > rows.start {
+                let ordering = table.compare_rows(equal_lanes, row - 1, row);
+                if ordering.is_le() {
+                    is_tied = ordering.is_eq();
+                    break;
+                }
+                table.swap(row - 1, row);
+                self.tied[row] = self.tied[row - 1];
+                row -= 1;
             }
-            (words[place], tied[place]) = (words[place - 1], tied[place - 1]);
-            place -= 1;
+            self.tied[row] = is_tied.into();
         }
-        (words[place], tied[place]) = (word, u8::from(ordering.is_eq()));
     }
 }

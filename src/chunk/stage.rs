@@ -1,5 +1,7 @@
 //! Gathers updates as they arrive, until there are enough to be worth sorting.
 
+use timely::progress::Timestamp;
+
 use super::block::Block;
 use super::freeze::freeze;
 use super::input::Updates;
@@ -28,21 +30,23 @@ impl Stage {
         self.block.as_ref().is_some_and(|block| block.weight() >= stage_bytes())
     }
 
-    /// Takes the updates of a container, and calls `empty` each time the stage fills.
+    /// Takes the updates of a container, and calls `empty` each time the stage fills. Returns the
+    /// join of their times.
     #[inline]
-    pub(crate) fn insert<U>(
+    pub(crate) fn insert<U, C: Updates<U>>(
         &mut self,
-        updates: &mut impl Updates<U>,
+        updates: &mut C,
         mut empty: impl FnMut(&mut Self),
-    ) {
-        let (mut copied, count) = (0, updates.count());
+    ) -> C::Time {
+        let (mut copied, count, mut join) = (0, updates.count(), Timestamp::minimum());
         while copied < count {
-            copied += updates.copy_to(copied, self);
+            copied += updates.copy_to(copied, self, &mut join);
             if self.is_full() {
                 empty(self);
             }
         }
         updates.clear();
+        join
     }
 
     /// Empties the stage into a chain, which will join `held` bytes of others.

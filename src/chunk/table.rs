@@ -173,24 +173,29 @@ impl Table {
     /// Adds rows whose cells the caller must then set. `limit` is the most rows expected in all.
     #[inline]
     fn add_rows(&mut self, rows: usize, limit: usize) {
-        self.add_bounded_rows(rows, limit, |_| None);
+        self.forget_bounds(0..self.bounds.len());
+        self.add_bounded_rows(rows, limit);
     }
 
-    /// The same, for a caller that may know the new rows' [`Self::bounds`] in each lane.
+    /// Takes note of the [`Self::bounds`], if known, of a lane's rows from `first` on.
     #[inline]
-    pub(super) fn add_bounded_rows(
+    pub(super) fn extend_bounds(
         &mut self,
-        rows: usize,
-        limit: usize,
-        added: impl Fn(usize) -> Option<Bounds>,
+        lane: usize,
+        first: usize,
+        added: impl FnOnce() -> Option<Bounds>,
     ) {
-        for (lane, bounds) in self.bounds.iter_mut().enumerate() {
-            let bounds = bounds.get_mut();
-            *bounds = match self.len {
-                0 => added(lane),
-                _ => bounds.and_then(|bounds| Some(bounds.union(added(lane)?))),
-            };
-        }
+        let bounds = self.bounds[lane].get_mut();
+        *bounds = if first == 0 {
+            added()
+        } else {
+            bounds.and_then(|bounds| Some(bounds.union(added()?)))
+        };
+    }
+
+    /// Like [`Self::add_rows`], for a caller that will then [`Self::extend_bounds`] of every lane.
+    #[inline]
+    pub(super) fn add_bounded_rows(&mut self, rows: usize, limit: usize) {
         if self.len + rows > self.stride {
             self.grow(self.len + rows, limit);
         }
@@ -222,7 +227,7 @@ impl Table {
         &mut self,
         items: I,
         target: usize,
-        write: impl Fn(I::Item, &mut RowSink) -> bool,
+        mut write: impl FnMut(I::Item, &mut RowSink) -> bool,
     ) -> usize {
         let (mut row, row_bytes) = (self.len, self.schema.row_bytes());
         let room = self.room(target, row_bytes);
@@ -313,6 +318,13 @@ impl Table {
             if let Some(value) = update(T::read(&mut RowSource { cells, at, stride, heap })) {
                 value.write(&mut RowSink { cells, at, stride, heap });
             }
+        }
+    }
+
+    #[inline]
+    pub(super) fn swap(&mut self, left: usize, right: usize) {
+        for lane in 0..self.schema.lanes.len() {
+            self.cells.swap(lane * self.stride + left, lane * self.stride + right);
         }
     }
 

@@ -38,10 +38,7 @@ pub(super) fn thaw(chunk: &Chunk, rows: Range<usize>, table: &mut Table) {
     let (schema, view, first) = (table.schema, chunk.view(), table.len());
     context::count_rows(rows.len());
     let (lower, upper) = (chunk.entries(rows.start), chunk.entries(rows.end - 1));
-    table.add_bounded_rows(rows.len(), 2 * block_bytes() / schema.row_bytes(), |lane| {
-        let level = schema.level_of(lane);
-        bounds(chunk, schema, lane, lower[level]..upper[level] + 1)
-    });
+    table.add_bounded_rows(rows.len(), 2 * block_bytes() / schema.row_bytes());
 
     for (level, lanes) in schema.levels().into_iter().enumerate() {
         let entries = lower[level]..upper[level] + 1;
@@ -74,6 +71,7 @@ pub(super) fn thaw(chunk: &Chunk, rows: Range<usize>, table: &mut Table) {
                     lanes::gather(distinct, &owners[..rows.len()], &mut cells[first..]);
                 }
             }
+            table.extend_bounds(lane, first, || bounds(chunk, schema, lane, entries.clone()));
         }
     }
 }

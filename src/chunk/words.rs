@@ -14,9 +14,9 @@ use std::ops::Range;
 use super::cell::rank_of;
 use super::table::{Table, string_span};
 use crate::kernel::bytes::{shared_prefix, window};
-use crate::kernel::field::{self, Field, WORD_BITS};
+use crate::kernel::field::{self, FUSED_MAX, Field, WORD_BITS};
 use crate::kernel::lanes::{self, Bounds};
-use crate::kernel::{bit_width, scratch, vectorized};
+use crate::kernel::{bit_width, flags, scratch, vectorized};
 use crate::memory::context;
 
 /// A diff this narrow rides in the word, which is quicker than gathering it afterwards.
@@ -47,8 +47,8 @@ pub(super) struct Reach {
 
 /// What some words say about their rows.
 pub(super) struct Coverage {
-    /// Numbers the rows: as the table does for [`Rows::Table`], and otherwise from zero.
-    pub index: Field,
+    /// Numbers the rows from zero.
+    pub indices: Field,
     /// The lowest bit of the number of a row's group.
     pub groups: u32,
     /// Where a lane was cut short. `whole` holds only among rows that are equal in that lane.
@@ -57,84 +57,119 @@ pub(super) struct Coverage {
 }
 
 /// The rows to build words for.
-#[derive(Clone, Copy)]
-pub(super) enum Rows<'a> {
-    /// Those of the table from this one on.
-    Table(usize),
-    /// Those that earlier words number, in groups. Each group starts where `tied` is 0.
-    Groups { words: &'a [u64], rows: Field, tied: &'a [u8] },
+pub(super) struct Rows<'a> {
+    pub table: &'a Table,
+    pub range: Range<usize>,
+    /// If they are several groups to sort each on its own, 0 where each starts.
+    pub tied: Option<&'a [u8]>,
+    /// How far the rows of a group are equal.
+    pub depth: Depth,
+    /// Whether no words have sorted them yet.
+    pub is_first: bool,
+}
+
+impl<'a> Rows<'a> {
+    fn cells(&self, lane: usize) -> &'a [u64] {
+        &self.table.lane(lane)[self.range.clone()]
+    }
+
+    /// The bounds of `cell ^ flip`, if a lane is of integers.
+    fn bounds(&self, lane: usize) -> Option<Bounds> {
+        let kind = Some(&self.table.schema.lanes[lane]).filter(|kind| kind.is_int())?;
+        // The table's own may be known already, but those of a group can be far closer.
+        let bounds = if self.is_first {
+            self.table.bounds(lane)
+        } else {
+            lanes::bounds(self.cells(lane), kind.sign())
+        };
+        debug_assert_eq!(bounds.union(lanes::bounds(self.cells(lane), kind.sign())), bounds);
+        Some(if kind.descending { Bounds { low: !bounds.high, high: !bounds.low } } else { bounds })
+    }
+
+    /// The bits that the lanes from the `first` most significant on need, if they are few.
+    fn tail_bits(&self, first: usize) -> Option<u32> {
+        let schema = self.table.schema;
+        (first..schema.first_diff).try_fold(0, |bits, position| {
+            Some(bits + self.bounds(schema.sort_lane(position))?.bits())
+                .filter(|&bits| bits <= TAIL_BITS_MAX)
+        })
+    }
 }
 
 /// The buffers for building words.
 #[derive(Default)]
 pub(super) struct Builder {
-    gathered: Vec<u64>,
     derived: Vec<u64>,
-    /// For each lane of the last [`Rows::Table`], its field if it can be read back from the words.
+    /// For each lane, its field if it can be read back from the last words.
     pub fields: Vec<Option<Field>>,
 }
 
 /// Words being filled from the top.
 struct Words<'a> {
     words: &'a mut [u64],
-    /// The lowest bit set so far, and the lowest that may be.
+    indices: Field,
+    /// Whole fields that the first pass over the words will write, until that has been made.
+    waiting: Option<([(&'a [u64], Field); FUSED_MAX], usize)>,
+    /// The lowest bit taken so far.
     lowest: u32,
-    floor: u32,
-    /// The bits to leave above `floor` if the current lane is cut.
+    /// The bits to leave if the current lane is cut.
     reserved: u32,
     depth: Depth,
 }
 
 impl Builder {
     pub fn heap_bytes(&self) -> usize {
-        8 * (self.gathered.capacity() + self.derived.capacity())
+        8 * self.derived.capacity() + self.fields.capacity() * size_of::<Option<Field>>()
     }
 
-    /// Fills `words`, one for each row. The rows of each group are equal to `depth`.
-    pub fn build(
-        &mut self,
-        table: &Table,
-        rows: Rows<'_>,
-        depth: Depth,
-        words: &mut [u64],
-    ) -> Coverage {
-        let (schema, len) = (table.schema, words.len());
-        let (index, groups) = self.start(table, rows, words);
-        let mut words = Words { words, lowest: groups, floor: index.end(), reserved: 0, depth };
-        let mut cut = None;
+    /// Fills `words`, one for each row.
+    pub fn build(&mut self, rows: &Rows<'_>, words: &mut [u64]) -> Coverage {
+        let (table, schema, len) = (rows.table, rows.table.schema, words.len());
+        self.fields.clear();
+        self.fields.resize(schema.lanes.len(), None);
+        let diff = (schema.first_diff < schema.lanes.len())
+            .then(|| rows.bounds(schema.first_diff))
+            .flatten()
+            .filter(|bounds| bounds.bits() <= DIFF_BITS_MAX);
+        let indices = Field::of_indices(len, diff.map_or(0, Bounds::bits));
+        let mut words = Words {
+            words,
+            indices,
+            waiting: Some(Default::default()),
+            lowest: WORD_BITS,
+            reserved: 0,
+            depth: rows.depth,
+        };
+        if let Some(bounds) = diff {
+            let field = Field {
+                flip: schema.lanes[schema.first_diff].flip(),
+                low: bounds.low,
+                mask: (1 << bounds.bits()) - 1,
+                ..Field::default()
+            };
+            words.add_whole(rows.cells(schema.first_diff), field);
+            self.fields[schema.first_diff] = Some(field);
+        }
+        if let Some(tied) = rows.tied {
+            words.add_groups(tied);
+        }
+        let (groups, mut cut) = (words.lowest, None);
 
         while words.depth.lanes < schema.first_diff {
             let number = schema.sort_lane(words.depth.lanes);
-            let lane = &schema.lanes[number];
-            let cells = match rows {
-                Rows::Table(first) => &table.lane(number)[first..],
-                Rows::Groups { words, rows, .. } => {
-                    field::gather(
-                        table.lane(number),
-                        words,
-                        rows,
-                        scratch(&mut self.gathered, len),
-                    );
-                    &self.gathered[..len]
-                }
-            };
-            let bounds = lane.is_int().then(|| match rows {
-                Rows::Table(_) => sort_bounds(table, number),
-                Rows::Groups { .. } => lanes::bounds(cells, lane.flip()),
-            });
+            let (lane, cells, bounds) =
+                (&schema.lanes[number], rows.cells(number), rows.bounds(number));
             if let Some(bounds) = bounds.filter(|bounds| bounds.bits() <= words.room()) {
-                let field = words.add_ints(cells, lane.flip(), bounds);
-                if let Rows::Table(_) = rows {
-                    self.fields[number] = Some(field);
-                }
+                let field = words.take(lane.flip(), bounds);
+                words.add_whole(cells, field);
+                self.fields[number] = Some(field);
             } else if cut.is_some() {
                 break;
             } else {
-                if let Rows::Table(_) = rows {
-                    words.reserved = tail_bits(table, words.depth.lanes + 1)
-                        .filter(|&bits| 3 * bits < words.room())
-                        .unwrap_or(0);
-                }
+                words.reserved = rows
+                    .tail_bits(words.depth.lanes + 1)
+                    .filter(|&bits| 3 * bits < words.room())
+                    .unwrap_or(0);
                 let is_whole = if let Some(bounds) = bounds {
                     words.add_wide_ints(cells, lane.flip(), bounds);
                     false
@@ -150,75 +185,42 @@ impl Builder {
             }
             words.depth = Depth::whole(words.depth.lanes + 1);
         }
-        Coverage { index, groups, cut, whole: words.reach() }
+        words.started();
+        Coverage { indices, groups, cut, whole: words.reach() }
+    }
+}
+
+impl<'a> Words<'a> {
+    fn room(&self) -> u32 {
+        self.lowest - self.indices.end() - self.reserved
     }
 
-    /// Gives each word its index, and its diff or its group. Returns the index's field and the
-    /// lowest bit of the group.
-    fn start(&mut self, table: &Table, rows: Rows<'_>, words: &mut [u64]) -> (Field, u32) {
-        match rows {
-            Rows::Table(first) => {
-                let (lanes, diff) = (table.schema.lanes, table.schema.first_diff);
-                self.fields.clear();
-                self.fields.resize(lanes.len(), None);
-                let bounds =
-                    lanes.get(diff).filter(|lane| lane.is_int()).map(|_| table.bounds(diff));
-                let bounds = bounds.filter(|bounds| bounds.bits() <= DIFF_BITS_MAX);
-                let bits = bounds.map_or(0, Bounds::bits);
-                field::number(words, bits);
-                if let Some(bounds) = bounds {
-                    let mut low_bits = Words {
-                        words,
-                        lowest: bits,
-                        floor: 0,
-                        reserved: 0,
-                        depth: Depth::default(),
-                    };
-                    self.fields[diff] = Some(low_bits.add_ints(
-                        &table.lane(diff)[first..],
-                        lanes[diff].sign(),
-                        bounds,
-                    ));
-                }
-                (Field::of_rows(first, words.len(), bits), WORD_BITS)
+    /// The words, with every field so far in them.
+    fn started(&mut self) -> &mut [u64] {
+        if let Some((columns, count)) = self.waiting.take() {
+            field::start(self.words, self.indices.place, &columns[..count]);
+        }
+        self.words
+    }
+
+    fn add_whole(&mut self, cells: &'a [u64], field: Field) {
+        match &mut self.waiting {
+            _ if field.mask == 0 => {}
+            Some((columns, count @ ..FUSED_MAX)) => {
+                columns[*count] = (cells, field);
+                *count += 1;
             }
-            Rows::Groups { tied, .. } => {
-                field::number(words, 0);
-                let later_groups = tied[1..].iter().map(|&tied| u32::from(1 - tied)).sum::<u32>();
-                let (lowest, mut group) = (WORD_BITS - bit_width(later_groups.into()), 0);
-                for (word, &tied) in
-                    words[1..].iter_mut().zip(&tied[1..]).filter(|_| later_groups > 0)
-                {
-                    group += u64::from(1 - tied);
-                    *word |= group << lowest;
-                }
-                (Field::of_rows(0, words.len(), 0), lowest)
-            }
+            _ => field::add(self.started(), cells, field),
         }
     }
-}
 
-/// The bounds of a lane of integers, as `cell ^ flip`.
-fn sort_bounds(table: &Table, lane: usize) -> Bounds {
-    let bounds = table.bounds(lane);
-    match table.schema.lanes[lane].descending {
-        true => Bounds { low: !bounds.high, high: !bounds.low },
-        false => bounds,
-    }
-}
-
-/// The bits that the lanes from the `first` most significant on need, if they are few.
-fn tail_bits(table: &Table, first: usize) -> Option<u32> {
-    (first..table.schema.first_diff).try_fold(0, |bits, position| {
-        let lane = table.schema.sort_lane(position);
-        let bits = bits + table.schema.lanes[lane].is_int().then(|| table.bounds(lane).bits())?;
-        (bits <= TAIL_BITS_MAX).then_some(bits)
-    })
-}
-
-impl Words<'_> {
-    fn room(&self) -> u32 {
-        self.lowest - self.floor - self.reserved
+    fn add_groups(&mut self, tied: &[u8]) {
+        self.lowest -= bit_width((tied.len() - flags::count(tied) - 1) as u64);
+        let (lowest, mut group) = (self.lowest, 0);
+        for (word, &tied) in self.started()[1..].iter_mut().zip(&tied[1..]) {
+            group += u64::from(1 - tied);
+            *word |= group << lowest;
+        }
     }
 
     fn reach(&self) -> Reach {
@@ -229,6 +231,9 @@ impl Words<'_> {
     fn take(&mut self, flip: u64, bounds: Bounds) -> Field {
         let bits = bounds.bits().min(self.room());
         self.lowest -= bits;
+        if bits == 0 {
+            return Field { drop: bounds.bits().min(1), ..Field::default() };
+        }
         Field {
             flip,
             low: bounds.low,
@@ -238,18 +243,11 @@ impl Words<'_> {
         }
     }
 
-    fn add_ints(&mut self, values: &[u64], flip: u64, bounds: Bounds) -> Field {
-        debug_assert_eq!(bounds.union(lanes::bounds(values, flip)), bounds);
-        let field = self.take(flip, bounds);
-        if field.mask != 0 {
-            field::add(self.words, values, field);
-        }
-        field
-    }
-
     /// Returns whether the values fitted whole.
     fn add_measured(&mut self, values: &[u64], flip: u64) -> bool {
-        self.add_ints(values, flip, lanes::bounds(values, flip)).drop == 0
+        let field = self.take(flip, lanes::bounds(values, flip));
+        field::add(self.started(), values, field);
+        field.drop == 0
     }
 
     /// Adds integers too wide to fit. If a few outliers make them so, only those are left tied.
@@ -266,10 +264,11 @@ impl Words<'_> {
                 Bounds { low: low.saturating_sub(margin), high: high.saturating_add(margin) };
             if usual.bits() <= self.room() {
                 let field = self.take(flip, usual);
-                return field::add_clamped(self.words, values, field);
+                return field::add_clamped(self.started(), values, field);
             }
         }
-        self.add_ints(values, flip, bounds);
+        let field = self.take(flip, bounds);
+        field::add(self.started(), values, field);
     }
 
     /// Returns whether the strings fitted whole.
@@ -297,7 +296,8 @@ impl Words<'_> {
             }
             if chosen != 0 {
                 self.lowest -= chosen.count_ones();
-                field::add_chosen(self.words, values, chosen, flip, self.lowest);
+                let place = self.lowest;
+                field::add_chosen(self.started(), values, chosen, flip, place);
             }
             if chosen != varying {
                 self.depth.bytes += (chosen ^ varying).leading_zeros() as usize / 8;

@@ -41,8 +41,31 @@ pub(crate) fn window(heap: &[u8], span: Range<usize>, offset: usize) -> u64 {
     leading_word(&heap[start..]) & KEPT[(span.end - start).min(8)]
 }
 
-/// Orders two strings of `heap` that agree before `offset`. Unless they agree in 32 more bytes, it
-/// takes no branch on their contents.
+/// Whether two strings of `heap` that agree before `offset` are equal. It takes no branch on their
+/// contents unless their last 32 bytes leave that open.
+#[inline(always)]
+pub(crate) fn spans_are_equal<S: Simd>(
+    simd: S,
+    heap: &[u8],
+    [left, right]: [Range<usize>; 2],
+    offset: usize,
+) -> bool {
+    let len = left.end - left.start;
+    let tail = |end: usize| heap.get(end.wrapping_sub(32)..end);
+    if let (Some(left_tail), Some(right_tail)) = (tail(left.end), tail(right.end)) {
+        let matches =
+            u8x32::from_slice(simd, left_tail).simd_eq(u8x32::from_slice(simd, right_tail));
+        let matched = (matches.to_bitmask() as u32).leading_ones() as usize;
+        let is_covered = matched + offset >= len;
+        if select_unpredictable(is_covered, 0, matched) < 32 {
+            return is_covered & (len == right.end - right.start);
+        }
+    }
+    left == right || heap[left] == heap[right]
+}
+
+/// Orders two strings of `heap` that agree before `offset`. It takes no branch on their contents
+/// unless the next 32 bytes leave that open.
 #[inline(always)]
 pub(crate) fn compare_spans<S: Simd>(
     simd: S,
@@ -50,21 +73,22 @@ pub(crate) fn compare_spans<S: Simd>(
     [left, right]: [Range<usize>; 2],
     offset: usize,
 ) -> Ordering {
-    let lengths = (left.end - left.start, right.end - right.start);
-    // Rows that share a string, however long, compare at once.
-    let common = select_unpredictable(left.start == right.start, 0, lengths.0.min(lengths.1));
-    let mut equal = offset.min(common);
-    while let Some(left) = heap.get(left.start + equal..left.start + equal + 32)
-        && let Some(right) = heap.get(right.start + equal..right.start + equal + 32)
-    {
-        let matches = u8x32::from_slice(simd, left).simd_eq(u8x32::from_slice(simd, right));
-        let matched = (matches.to_bitmask() as u32).trailing_ones() as usize;
-        equal += matched;
-        // One test in place of `matched < 32 || equal >= common`.
-        if (matched & 32).min(common.saturating_sub(equal)) == 0 {
-            let bytes = (left[matched % 32].into(), right[matched % 32].into());
-            let deciding = select_unpredictable(equal < common, bytes, lengths);
-            return deciding.0.cmp(&deciding.1);
+    let lengths = [left.end - left.start, right.end - right.start];
+    let offset = offset.min(lengths[0]).min(lengths[1]);
+    let head = |start: usize| heap.get(start + offset..start + offset + 32);
+    if let (Some(left), Some(right)) = (head(left.start), head(right.start)) {
+        let (left, right) = (u8x32::from_slice(simd, left), u8x32::from_slice(simd, right));
+        // The lesser string is the first to end or to have a lesser byte. An end counts as just
+        // before its position, so what lies beyond it never decides.
+        let falls_behind = |not_less: u64, len: usize| {
+            (2 * (not_less as u32).trailing_ones() as usize + 1).min(2 * (len - offset))
+        };
+        let (left, right) = (
+            falls_behind(left.simd_ge(right).to_bitmask(), lengths[0]),
+            falls_behind(right.simd_ge(left).to_bitmask(), lengths[1]),
+        );
+        if left.min(right) <= 2 * 32 {
+            return left.cmp(&right);
         }
     }
     heap[left].cmp(&heap[right])
@@ -121,9 +145,11 @@ mod tests {
             let shared = left.iter().zip(&right).take_while(|(left, right)| left == right).count();
             assert_eq!(shared_prefix(&left, &right), shared);
             let heap = [&left[..], &right, &string()].concat();
-            let spans = [0..left.len(), left.len()..left.len() + right.len()];
-            let order = fearless_simd::dispatch!(fearless_simd::Level::new(), simd => compare_spans(simd, &heap, spans, shared / 2));
-            assert_eq!(order, left.cmp(&right));
+            let spans = || [0..left.len(), left.len()..left.len() + right.len()];
+            fearless_simd::dispatch!(fearless_simd::Level::new(), simd => {
+                assert_eq!(compare_spans(simd, &heap, spans(), shared / 2), left.cmp(&right));
+                assert_eq!(spans_are_equal(simd, &heap, spans(), shared / 2), left == right);
+            });
         }
     }
 }

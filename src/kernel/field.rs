@@ -19,38 +19,57 @@ pub(crate) struct Field {
 }
 
 impl Field {
-    /// The field that numbers `count` rows from `first` on.
-    pub fn of_rows(first: usize, count: usize, place: u32) -> Self {
-        let mask = (1 << bit_width(count.saturating_sub(1) as u64)) - 1;
-        Self { low: first as u64, mask, place, ..Self::default() }
+    /// The field of the indices of `count` words.
+    pub fn of_indices(count: usize, place: u32) -> Self {
+        Self {
+            mask: (1 << bit_width(count.saturating_sub(1) as u64)) - 1,
+            place,
+            ..Self::default()
+        }
     }
 
     /// The bit above the field.
     pub fn end(self) -> u32 {
         self.place + bit_width(self.mask)
     }
+}
 
-    /// Reads a field that numbers rows.
-    #[inline(always)]
-    pub fn row(self, word: u64) -> usize {
-        ((word >> self.place & self.mask) + self.low) as usize
+/// The columns that one pass of [`start`] can take.
+pub(crate) const FUSED_MAX: usize = 4;
+
+/// Starts each word as its own index, from bit `place` up, with some columns' fields. None of those
+/// may drop bits.
+#[inline(always)]
+fn start_with<const N: usize>(words: &mut [u64], place: u32, columns: &[(&[u64], Field)]) {
+    let columns: [_; N] =
+        std::array::from_fn(|index| (&columns[index].0[..words.len()], columns[index].1));
+    // Every field fits, so subtracting all their lows at once borrows nothing in the end.
+    let mut next =
+        columns.iter().fold(MARK, |word, (_, field)| word.wrapping_sub(field.low << field.place));
+    for index in 0..words.len() {
+        words[index] = columns.iter().fold(next, |word, (cells, field)| {
+            word.wrapping_add((cells[index] ^ field.flip) << field.place)
+        });
+        next = next.wrapping_add(1 << place);
     }
 }
 
 vectorized! {
-    /// Starts each word as its own index, from bit `place` up.
-    pub(crate) fn number(words: &mut [u64], place: u32) {
-        let mut next = MARK;
-        for word in words {
-            *word = next;
-            next += 1 << place;
+    /// See [`start_with`].
+    pub(crate) fn start(words: &mut [u64], place: u32, columns: &[(&[u64], Field)]) {
+        match columns.len() {
+            0 => start_with::<0>(words, place, columns),
+            1 => start_with::<1>(words, place, columns),
+            2 => start_with::<2>(words, place, columns),
+            3 => start_with::<3>(words, place, columns),
+            _ => start_with::<FUSED_MAX>(words, place, columns),
         }
     }
 
-    /// Whether the words are still in the order that [`number`] gave them.
-    pub(crate) fn is_unmoved(words: &[u64], rows: Field) -> bool {
+    /// Whether the words are still in the order of their indices.
+    pub(crate) fn is_unmoved(words: &[u64], indices: Field) -> bool {
         words.chunks(64).zip((0u64..).step_by(64)).all(|(block, first)| {
-            let gap = |index: usize| (block[index] >> rows.place & rows.mask) ^ (first + index as u64);
+            let gap = |index: usize| (block[index] >> indices.place & indices.mask) ^ (first + index as u64);
             (0..block.len()).fold(0, |any, index| any | gap(index)) == 0
         })
     }
@@ -76,10 +95,9 @@ vectorized! {
         }
     }
 
-    /// Copies out the cell of each word's row.
-    pub(crate) fn gather(cells: &[u64], words: &[u64], rows: Field, into: &mut [u64]) {
-        let cells = &cells[rows.low as usize..];
-        super::lanes::gather_by(cells, words, |word| (word >> rows.place & rows.mask) as usize, into);
+    /// Copies out the cell at each word's index.
+    pub(crate) fn gather(cells: &[u64], words: &[u64], indices: Field, into: &mut [u64]) {
+        super::lanes::gather_by(cells, words, |word| (word >> indices.place & indices.mask) as usize, into);
     }
 
     /// Adds to each word those bits of its cell that are in `chosen`, side by side from `place` up.

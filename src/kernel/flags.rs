@@ -1,7 +1,7 @@
 //! Passes over flags: one byte for each row, which is 0 or 1.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{mask64x4, u64x4};
+use fearless_simd::{mask64x4, u8x32, u64x4};
 
 use super::scratch;
 
@@ -19,10 +19,40 @@ const BIT_POSITIONS: [[u8; 8]; 256] = {
     positions
 };
 
-/// The first eight flags as the bits of a byte.
+/// The bits of each byte as flags.
+const FLAGS_OF_BITS: [[u8; 8]; 256] = {
+    let (mut flags, mut index) = ([[0; 8]; 256], 0);
+    while index < 8 * 256 {
+        flags[index / 8][index % 8] = (index / 8 >> (index % 8)) as u8 & 1;
+        index += 1;
+    }
+    flags
+};
+
+/// Tests each cell but the first against the one before, and combines the outcome with its flag.
 #[inline(always)]
-fn bits(flags: &[u8; 8]) -> u64 {
-    u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080) >> 56
+fn compare_neighbours<S: Simd>(
+    simd: S,
+    cells: &[u64],
+    flags: &mut [u8],
+    test: impl Fn(u64x4<S>, u64x4<S>) -> mask64x4<S>,
+    combine: impl Fn(u64, u64) -> u64,
+) {
+    let (groups, rest) = flags[1..cells.len()].as_chunks_mut::<8>();
+    let pairs = cells.as_chunks::<8>().0.iter().zip(cells[1..].as_chunks::<8>().0);
+    for (flags, (earlier, later)) in groups.iter_mut().zip(pairs) {
+        let low =
+            test(u64x4::from_slice(simd, &earlier[..4]), u64x4::from_slice(simd, &later[..4]));
+        let high =
+            test(u64x4::from_slice(simd, &earlier[4..]), u64x4::from_slice(simd, &later[4..]));
+        let outcomes = FLAGS_OF_BITS[(low.to_bitmask() + 16 * high.to_bitmask()) as usize % 256];
+        *flags = combine(u64::from_ne_bytes(*flags), u64::from_ne_bytes(outcomes)).to_ne_bytes();
+    }
+    for (flag, pair) in rest.iter_mut().zip(cells[8 * groups.len()..].windows(2)) {
+        let outcome =
+            test(u64x4::splat(simd, pair[0]), u64x4::splat(simd, pair[1])).to_bitmask() & 1;
+        *flag = combine((*flag).into(), outcome) as u8;
+    }
 }
 
 /// The index of the first flag that is `wanted`.
@@ -40,10 +70,28 @@ pub(crate) fn position_of(wanted: u8, flags: &[u8]) -> Option<usize> {
 
 vectorized! {
     /// Sets the flag of each cell that differs from the one before.
-    pub(crate) fn mark_changes(cells: &[u64], flags: &mut [u8]) {
-        for ((flag, later), earlier) in flags[1..].iter_mut().zip(&cells[1..]).zip(cells) {
-            *flag |= u8::from(earlier != later);
-        }
+    pub(crate) fn mark_changes[simd](cells: &[u64], flags: &mut [u8]) {
+        compare_neighbours(simd, cells, flags, #[inline(always)] |earlier, later| !earlier.simd_eq(later), |old, new| old | new);
+    }
+
+    /// Clears the flag of each cell that equals the one before.
+    pub(crate) fn keep_changes[simd](cells: &[u64], flags: &mut [u8]) {
+        compare_neighbours(simd, cells, flags, #[inline(always)] |earlier, later| !earlier.simd_eq(later), |old, new| old & new);
+    }
+
+    /// Clears the flag of each `cell ^ flip` that is not less than the one before.
+    pub(crate) fn keep_descents[simd](cells: &[u64], flip: u64, flags: &mut [u8]) {
+        compare_neighbours(simd, cells, flags, #[inline(always)] |earlier, later| (earlier ^ flip).simd_gt(later ^ flip), |old, new| old & new);
+    }
+
+    /// Clears the flag of each word that differs from the one before from bit `shift` up.
+    pub(crate) fn keep_ties[simd](words: &[u64], shift: u32, flags: &mut [u8]) {
+        let (mask, zero) = (u64::MAX << shift, u64x4::splat(simd, 0));
+        compare_neighbours(simd, words, flags, #[inline(always)] |earlier, later| ((earlier ^ later) & mask).simd_eq(zero), |old, new| old & new);
+    }
+
+    pub(crate) fn count(flags: &[u8]) -> usize {
+        flags.chunks(128).map(|flags| usize::from(flags.iter().sum::<u8>())).sum()
     }
 
     /// The indices of the flags that are 1.
@@ -54,8 +102,8 @@ vectorized! {
         last[..rest.len()].copy_from_slice(rest);
         let mut count = 0;
         for (group, flags) in groups.iter().chain([&last]).enumerate() {
-            // Eight indices are stored, and the real ones counted.
-            let bits = bits(flags);
+            // Collects the low bit of each byte. Then eight indices are stored, and the real ones counted.
+            let bits = u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080) >> 56;
             let indices = BIT_POSITIONS[bits as usize].map(|bit| 8 * group as u32 + u32::from(bit));
             into[count..count + 8].copy_from_slice(&indices);
             count += bits.count_ones() as usize;
@@ -63,40 +111,37 @@ vectorized! {
         &into[..count]
     }
 
-    /// Flags each word that equals the one before from bit `shift` up. Returns whether any does.
-    pub(crate) fn mark_ties(words: &[u64], shift: u32, tied: &mut [u8]) -> bool {
-        let mut any = 0;
-        tied[0] = 0;
-        for ((tied, later), earlier) in tied[1..].iter_mut().zip(&words[1..]).zip(words) {
-            *tied = u8::from((earlier ^ later) >> shift == 0);
-            any |= *tied;
-        }
-        any != 0
-    }
-
-    /// Clears the flag of each word that differs from the one before from bit `shift` up.
-    pub(crate) fn keep_ties(words: &[u64], shift: u32, tied: &mut [u8]) {
-        for ((tied, later), earlier) in tied[1..].iter_mut().zip(&words[1..]).zip(words) {
-            *tied &= u8::from((earlier ^ later) >> shift == 0);
-        }
-    }
-
     /// Moves the flagged cells to the front, and returns how many they are.
     pub(crate) fn retain[simd](cells: &mut [u64], kept: &[u8]) -> usize {
-        let (groups, rest) = kept.as_chunks();
+        let (blocks, rest) = kept.as_chunks::<32>();
         let mut count = 0;
-        for (group, kept) in groups.iter().enumerate() {
-            let (source, kept) = (&cells[8 * group..][..8], bits(kept));
-            let halves = [u64x4::from_slice(simd, &source[..4]), u64x4::from_slice(simd, &source[4..])];
-            for (half, kept) in halves.into_iter().zip([kept & 15, kept >> 4]) {
-                half.compress(mask64x4::from_bitmask(simd, kept)).store_slice(&mut cells[count..count + 4]);
-                count += kept.count_ones() as usize;
+        for (block, kept) in blocks.iter().enumerate() {
+            let kept = u8x32::from_slice(simd, kept).simd_eq(1).to_bitmask() as u32;
+            let cells = &mut cells[count..32 * block + 32];
+            let (gap, mut taken) = (cells.len() - 32, 0);
+            for start in (0..32).step_by(4) {
+                let (mut four, bits) = (u64x4::from_slice(simd, &cells[gap + start..][..4]), kept >> start & 15);
+                if kept != u32::MAX {
+                    four = four.compress(mask64x4::from_bitmask(simd, bits.into()));
+                }
+                four.store_slice(&mut cells[taken..taken + 4]);
+                taken += bits.count_ones() as usize;
             }
+            count += taken;
         }
-        for (index, &kept) in (8 * groups.len()..).zip(rest) {
+        for (index, &kept) in (32 * blocks.len()..).zip(rest) {
             cells[count] = cells[index];
             count += usize::from(kept);
         }
         count
+    }
+
+    /// Gives each flagged cell the value of the one before.
+    pub(crate) fn repeat(cells: &mut [u64], flags: &[u8]) {
+        let mut current = cells[0];
+        for (cell, &flag) in cells.iter_mut().zip(flags) {
+            current = std::hint::select_unpredictable(flag == 1, current, *cell);
+            *cell = current;
+        }
     }
 }

@@ -33,16 +33,18 @@ fn store_halves<S: Simd>(vector: f64x4<S>, into: &mut [u64], [first, second]: [u
 
 /// A shuffle of two vectors, whose lanes are numbered from 0 to 7.
 #[inline(always)]
-fn pick<S: Simd>([left, right]: [f64x4<S>; 2], lanes: [usize; 4]) -> f64x4<S> {
-    let lane =
-        |index: usize| if lanes[index] < 4 { left[lanes[index]] } else { right[lanes[index] - 4] };
-    [lane(0), lane(1), lane(2), lane(3)].simd_into(left.simd)
+fn pick<S: Simd, const A: usize, const B: usize, const C: usize, const D: usize>(
+    [left, right]: [f64x4<S>; 2],
+) -> f64x4<S> {
+    let ([a, b, c, d], [e, f, g, h]) = (left.into(), right.into());
+    let lanes = [a, b, c, d, e, f, g, h];
+    [lanes[A], lanes[B], lanes[C], lanes[D]].simd_into(left.simd)
 }
 
 /// Transposes each half of two vectors.
 #[inline(always)]
 fn transpose<S: Simd>(pair: [f64x4<S>; 2]) -> [f64x4<S>; 2] {
-    [pick(pair, [0, 4, 2, 6]), pick(pair, [1, 5, 3, 7])]
+    [pick::<S, 0, 4, 2, 6>(pair), pick::<S, 1, 5, 3, 7>(pair)]
 }
 
 /// The lesser and the greater of each lane.
@@ -51,7 +53,17 @@ fn order<S: Simd>([left, right]: [f64x4<S>; 2]) -> [f64x4<S>; 2] {
     [left.min(right), left.max(right)]
 }
 
-/// Orders the listed pairs of vectors in turn. A loop over a table would not stay in registers.
+/// A loop written out, as vectors that a variable indexes would not stay in registers.
+macro_rules! unrolled {
+    ($index:ident in $($value:literal),* => $body:expr) => {
+        $({
+            let $index: usize = $value;
+            $body
+        })*
+    };
+}
+
+/// Orders the listed pairs of vectors in turn.
 macro_rules! order_pairs {
     ($vectors:ident: $($low:literal $high:literal),*) => {
         $([$vectors[$low], $vectors[$high]] = order([$vectors[$low], $vectors[$high]]);)*
@@ -62,26 +74,26 @@ macro_rules! order_pairs {
 #[inline(always)]
 pub(super) fn sort_block<S: Simd>(simd: S, words: &[u64; BLOCK], into: &mut [u64; BLOCK]) {
     let mut rows = [load(simd, words); 8];
-    for (index, row) in rows.iter_mut().enumerate() {
-        *row = load(simd, &words[4 * index..]);
-    }
+    unrolled!(row in 1, 2, 3, 4, 5, 6, 7 => rows[row] = load(simd, &words[4 * row..]));
     order_pairs!(rows: 0 2, 1 3, 4 6, 5 7, 0 4, 1 5, 2 6, 3 7, 0 1, 2 3, 4 5, 6 7, 2 4, 3 5, 1 4, 3 6, 1 2, 3 4, 5 6);
-    for (top, bottom) in [(0, 7), (1, 6), (2, 5), (3, 4)] {
-        let pair = order([rows[top], pick([rows[bottom]; 2], [1, 0, 3, 2])]);
-        [rows[top], rows[bottom]] = [pick(pair, [0, 5, 2, 7]), pick(pair, [1, 4, 3, 6])];
-    }
+    unrolled!(top in 0, 1, 2, 3 => {
+        let bottom = 7 - top;
+        let pair = order([rows[top], pick::<S, 1, 0, 3, 2>([rows[bottom]; 2])]);
+        [rows[top], rows[bottom]] = [pick::<S, 0, 5, 2, 7>(pair), pick::<S, 1, 4, 3, 6>(pair)];
+    });
     order_pairs!(rows: 0 4, 1 5, 2 6, 3 7, 0 2, 1 3, 4 6, 5 7, 0 1, 2 3, 4 5, 6 7);
-    for (top, bottom) in [(0, 7), (1, 6), (2, 5), (3, 4)] {
+    unrolled!(top in 0, 1, 2, 3 => {
+        let bottom = 7 - top;
         let pair = order([rows[top], rows[bottom].reverse()]);
         [rows[top], rows[bottom]] =
-            transpose(order([pick(pair, [0, 3, 6, 5]), pick(pair, [1, 2, 7, 4])]));
-    }
+            transpose(order([pick::<S, 0, 3, 6, 5>(pair), pick::<S, 1, 2, 7, 4>(pair)]));
+    });
     order_pairs!(rows: 0 4, 1 5, 2 6, 3 7, 0 2, 1 3, 4 6, 5 7, 0 1, 2 3, 4 5, 6 7);
-    for row in [0, 2, 4, 6] {
+    unrolled!(row in 0, 2, 4, 6 => {
         let [even, odd] = transpose([rows[row], rows[row + 1]]);
         store_halves(even, into, [row, row + 16]);
         store_halves(odd, into, [row + 8, row + 24]);
-    }
+    });
 }
 
 /// Yields the least words of two sorted lists if `FRONT`, and otherwise the greatest. Returns how
@@ -94,20 +106,20 @@ fn step<S: Simd, const FRONT: bool>(
     into: &mut [u64; STEP],
 ) -> usize {
     let (mut taken, mut from_left) = ([load(simd, left); 4], 0);
-    for (index, taken) in taken.iter_mut().enumerate() {
+    unrolled!(index in 0, 1, 2, 3 => {
         let left = load(simd, &left[4 * index..]);
         let right = load(simd, &right[STEP - 4 - 4 * index..]).reverse();
-        *taken = if FRONT { left.min(right) } else { left.max(right) };
+        taken[index] = if FRONT { left.min(right) } else { left.max(right) };
         from_left += left.simd_lt(right).to_bitmask().count_ones() as usize;
-    }
+    });
     order_pairs!(taken: 0 2, 1 3, 0 1, 2 3);
-    for first in [0, 2] {
+    unrolled!(first in 0, 2 => {
         let pair = [taken[first], taken[first + 1]];
-        let pair = order([pick(pair, [0, 1, 4, 5]), pick(pair, [2, 3, 6, 7])]);
+        let pair = order([pick::<S, 0, 1, 4, 5>(pair), pick::<S, 2, 3, 6, 7>(pair)]);
         let [low, high] = transpose(order(transpose(pair)));
         store_halves(low, into, [4 * first, 4 * first + 4]);
         store_halves(high, into, [4 * first + 2, 4 * first + 6]);
-    }
+    });
     from_left
 }
 

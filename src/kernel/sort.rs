@@ -125,13 +125,16 @@ impl Passes {
         if top <= lowest {
             return Place::Words;
         }
-        if len <= MERGED_WORDS_MAX {
+        let bits = bit_width(len as u64 - 1)
+            .saturating_sub(BUCKET_BITS)
+            .min(DIGIT_BITS_MAX)
+            .min(top - lowest);
+        if len <= MERGED_WORDS_MAX || (top - bits > lowest && is_crowded(words, top - bits)) {
             sort_blocks(words);
             self.ends.clear();
             self.ends.extend((BLOCK..len).step_by(BLOCK).chain([len]));
             return self.merge_runs(words, spare);
         }
-        let bits = (bit_width(len as u64 - 1) - BUCKET_BITS).min(DIGIT_BITS_MAX).min(top - lowest);
         let counts =
             scratch(&mut self.counts, BUCKETS_MAX).first_chunk_mut().expect("it is so long");
         scatter(words, top - bits, bits, counts, spare);
@@ -155,6 +158,13 @@ impl Passes {
             start = end;
         }
     }
+}
+
+/// Whether a sample suggests that a few buckets would get most of the words.
+fn is_crowded(words: &[u64], shift: u32) -> bool {
+    const SAMPLES: usize = 16;
+    let digit = |sample: usize| words[sample * (words.len() / SAMPLES)] >> shift;
+    (1..SAMPLES).filter(|&sample| digit(sample - 1) == digit(sample)).count() >= SAMPLES / 4
 }
 
 /// If all but a few words are in order, moves those to the end and returns how many are not moved.
