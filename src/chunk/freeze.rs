@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::block::Block;
-use super::neighbours;
 use super::output::Output;
+use super::starts::{Marker, often_repeats};
 use super::table::Table;
 use super::{Chunk, FIRST_LANE, Layout, UPDATES_OF_VAL, VALS_OF_KEY, block_bytes};
 use crate::kernel::lanes::{self, Bounds};
@@ -41,6 +41,7 @@ struct Form {
 #[derive(Default)]
 struct Freezer {
     output: Output,
+    marker: Marker,
     /// For each row, 1 if it starts a key, and 1 if it starts a value.
     new_key: Vec<u8>,
     new_val: Vec<u8>,
@@ -56,7 +57,11 @@ impl Reusable for Freezer {
     fn heap_bytes(&self) -> usize {
         let rows = self.key_rows.capacity() + self.val_rows.capacity() + self.key_vals.capacity();
         let flags = self.new_key.capacity() + self.new_val.capacity();
-        self.output.heap_bytes() + 8 * self.distinct.capacity() + 4 * rows + flags
+        self.output.heap_bytes()
+            + self.marker.heap_bytes()
+            + 8 * self.distinct.capacity()
+            + 4 * rows
+            + flags
     }
 }
 
@@ -94,32 +99,30 @@ impl Freezer {
         limit: usize,
     ) -> Option<Chunk> {
         let (schema, len, layout) = (table.schema, rows.len(), form.layout);
-        let Self { output, new_key, new_val, key_rows, val_rows, key_vals, distinct } = self;
+        let Self { output, marker, new_key, new_val, key_rows, val_rows, key_vals, distinct } =
+            self;
         output.start(FIRST_LANE + schema.lanes.len());
 
         // `None` stands for every row.
         let (mut keys, mut vals) = (None, None);
         let (new_key, new_val) = (scratch(new_key, len), scratch(new_val, len));
         let [key_lanes, val_lanes, _] = schema.levels();
-        let repeats = |lanes: &Range<usize>| match layout {
-            _ if len == 1 => Repeats::Ignored,
-            Layout::Indexed => Repeats::Compared,
-            Layout::Packed
-                if schema.lanes[lanes.start..schema.first_time]
-                    .iter()
-                    .all(|lane| lane.is_int()) =>
-            {
-                Repeats::Ignored
-            }
-            Layout::Packed => sample_repeats(table, lanes.end, &rows),
+        let is_grouped = |lanes: &Range<usize>| {
+            let has_text =
+                || !schema.lanes[lanes.start..schema.first_time].iter().all(|lane| lane.is_int());
+            len > 1
+                && (layout == Layout::Indexed
+                    || (has_text() && often_repeats(table, lanes.end, &rows)))
         };
         new_key.fill(0);
-        if mark_starts(table, key_lanes.clone(), &rows, repeats(&key_lanes), new_key) {
+        if is_grouped(&key_lanes) && marker.mark_starts(table, key_lanes, &rows, new_key) {
             keys = Some(flags::select(new_key, key_rows));
             new_val.copy_from_slice(new_key);
             if val_lanes.is_empty() {
                 vals = keys;
-            } else if mark_starts(table, val_lanes.clone(), &rows, repeats(&val_lanes), new_val) {
+            } else if is_grouped(&val_lanes)
+                && marker.mark_starts(table, val_lanes.clone(), &rows, new_val)
+            {
                 vals = Some(flags::select(new_val, val_rows));
             }
         }
@@ -185,57 +188,4 @@ fn bounds(table: &Table, lane: usize, cells: &[u64]) -> Bounds {
         _ if lanes::is_constant(cells) => ends[0],
         bounds => bounds.unwrap_or_else(|| lanes::bounds(cells, sign)),
     }
-}
-
-/// How the rows that repeat the row before are found.
-#[derive(Clone, Copy, PartialEq)]
-enum Repeats {
-    Ignored,
-    /// Those that have its very cells.
-    Shared,
-    Compared,
-}
-
-/// Looks at whether some rows repeat the first `lanes` of the row before. Fewer than a quarter are
-/// not worth looking for, except where cursors must see each once.
-fn sample_repeats(table: &Table, lanes: usize, rows: &Range<usize>) -> Repeats {
-    const SAMPLES: usize = 32;
-    // An odd step does not fall into line with groups of an even size.
-    let samples = (rows.start + 1..rows.end).step_by((rows.len() / SAMPLES) | 1);
-    let (mut repeats, mut shared) = (0, 0);
-    for row in samples.clone() {
-        if (0..lanes).all(|lane| table.compare_lane(lane, row - 1, row).is_eq()) {
-            repeats += 1;
-            shared += usize::from(
-                (0..lanes).all(|lane| table.lane(lane)[row - 1] == table.lane(lane)[row]),
-            );
-        }
-    }
-    match () {
-        () if 4 * repeats < samples.len() => Repeats::Ignored,
-        () if shared == repeats => Repeats::Shared,
-        () => Repeats::Compared,
-    }
-}
-
-/// Flags each row that differs in `lanes` from the row before. Returns whether any is unflagged.
-fn mark_starts(
-    table: &Table,
-    lanes: Range<usize>,
-    rows: &Range<usize>,
-    repeats: Repeats,
-    starts: &mut [u8],
-) -> bool {
-    starts[0] = 1;
-    for lane in lanes {
-        match repeats {
-            Repeats::Ignored => return false,
-            Repeats::Shared => flags::mark_changes(&table.lane(lane)[rows.clone()], starts),
-            Repeats::Compared => neighbours::mark_changes(table, lane, rows.clone(), starts),
-        }
-        if flags::position_of(0, starts).is_none() {
-            return false;
-        }
-    }
-    repeats != Repeats::Ignored && flags::position_of(0, starts).is_some()
 }

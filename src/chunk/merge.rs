@@ -7,9 +7,9 @@ use std::ops::Range;
 
 use super::block::Block;
 use super::schema::Schema;
+use super::search::Bound;
 use super::writer::{Writer, is_small};
 use super::{Chunk, Layout, RowAt, block_bytes, bytes};
-use crate::kernel::gallop::{bisect, gallop};
 
 /// A shorter run costs more to find and copy on its own than to merge with the rest.
 const RUN_ROWS_MIN: usize = 128;
@@ -55,6 +55,22 @@ impl Source {
             }
         }
         rows.max(1)
+    }
+
+    /// How many of the next `most` rows are below a bound.
+    fn rows_below(&self, bound: &Bound<'_>, most: usize) -> usize {
+        let (mut rows, mut start) = (0, self.taken);
+        for chunk in self.chunks.iter().rev() {
+            let end = chunk.len().min(start + most - rows);
+            // The ends of a spilled chunk are in memory, so trying those first can spare a read.
+            if !bound.is_above(chunk.row(start)) {
+                break;
+            } else if end < chunk.len() || !bound.is_above(chunk.last()) {
+                return rows + bound.place_in(chunk, start..end) - start;
+            }
+            (rows, start) = (rows + end - start, 0);
+        }
+        rows
     }
 
     fn take(&mut self, mut rows: usize, mut visit: impl FnMut(&Chunk, Range<usize>)) {
@@ -188,9 +204,13 @@ impl Merge {
         if !is_below(least_worthwhile - 1, bound) {
             return None;
         }
-        let mut rows = gallop(least_worthwhile..most, |row| is_below(row, bound));
-        if !is_below(rows - 1, after(rows)) {
-            rows = bisect(0..rows, |row| is_below(row, after(rows)));
+        let rows_below = |bound, most| {
+            source.rows_below(&Bound::new(bound, self.schema, self.group_lanes), most)
+        };
+        let mut rows = bound.map_or(most, |bound| rows_below(bound, most));
+        if let Some(next) = after(rows).filter(|_| rows == most && !is_below(rows - 1, after(rows)))
+        {
+            rows = rows_below(next, rows);
         }
         let first = block.len();
         self.sources[least].take(rows, |chunk, rows| block.push(chunk, rows));
@@ -227,13 +247,9 @@ impl Merge {
         self.mid_group = self.group_lanes < schema.first_diff && !self.sources.iter().any(is_below);
         let lanes = if self.mid_group { schema.first_diff } else { self.group_lanes };
 
-        let (mut contributors, pivot_word) = (0, pivot.leading_word(schema).filter(|_| lanes > 0));
+        let (mut contributors, pivot) = (0, Bound::new(pivot, schema, lanes));
         for source in &mut self.sources {
-            let is_below = |row| match pivot_word.zip(source.row(row).leading_word(schema)) {
-                Some((pivot_word, word)) if word != pivot_word => word < pivot_word,
-                _ => source.row(row).compare(pivot, schema, lanes).is_lt(),
-            };
-            let rows = bisect(0..quota(source), is_below);
+            let rows = source.rows_below(&pivot, quota(source));
             source.take(rows, |chunk, rows| block.push(chunk, rows));
             source.recent = rows;
             contributors += usize::from(rows > 0);

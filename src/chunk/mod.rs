@@ -17,8 +17,10 @@ mod neighbours;
 mod output;
 mod runs;
 mod schema;
+mod search;
 mod sort;
 mod stage;
+mod starts;
 mod sum;
 mod table;
 mod thaw;
@@ -210,9 +212,8 @@ impl Chunk {
     }
 
     #[inline(always)]
-    fn cell(&self, schema: &Schema, lane: usize, entries: [usize; 3]) -> Cell<'_> {
-        let (view, column, index) =
-            (self.view(), FIRST_LANE + lane, entries[schema.level_of(lane)]);
+    fn cell(&self, schema: &Schema, lane: usize, index: usize) -> Cell<'_> {
+        let (view, column) = (self.view(), FIRST_LANE + lane);
         match Self::stored_kind(self.layout, schema, lane) {
             Kind::Native(width) if schema.lanes[lane].signed => {
                 Cell::Int(thaw::sign_extend(view.int(column, index), width))
@@ -229,17 +230,6 @@ impl Chunk {
 }
 
 impl RowAt<'_> {
-    /// The most significant lane as an unsigned word, if it is one of integers.
-    #[inline(always)]
-    pub fn leading_word(self, schema: &Schema) -> Option<u64> {
-        let index = schema.sort_lane(0);
-        let lane = schema.lanes[..schema.first_diff].get(index).filter(|lane| lane.is_int())?;
-        match self.0.cell(schema, index, self.0.entries(self.1)) {
-            Cell::Int(cell) => Some(cell ^ lane.flip()),
-            Cell::Bytes(_) => None,
-        }
-    }
-
     /// The first of the `lanes` most significant lanes in which two rows differ, and their order.
     pub fn first_difference(
         self,
@@ -250,8 +240,9 @@ impl RowAt<'_> {
         let (left, right) = (self.0.entries(self.1), other.0.entries(other.1));
         (0..lanes).find_map(|position| {
             let lane = schema.sort_lane(position);
+            let level = schema.level_of(lane);
             let (left, right) =
-                (self.0.cell(schema, lane, left), other.0.cell(schema, lane, right));
+                (self.0.cell(schema, lane, left[level]), other.0.cell(schema, lane, right[level]));
             let ordering = left.compare(&right, &schema.lanes[lane]);
             ordering.is_ne().then_some((position, ordering))
         })

@@ -2,11 +2,11 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use super::table::{Table, string_span};
-use crate::kernel::bytes::copy_with_slack;
+use super::table::Table;
 use crate::kernel::lanes::{self, Bounds};
 use crate::kernel::packed::{Packed, narrow};
 use crate::kernel::scratch;
+use crate::kernel::strings::{self, Lengths, string_span};
 use crate::order::list::ListOps;
 
 #[derive(Default)]
@@ -78,17 +78,23 @@ impl Output {
         self.buffer.write(column, excess, 0, 1, Packed::width_for(excess[starts.len()]));
     }
 
-    /// Writes offsets that start at `base` and step by the `count` lengths in `offsets[1..]`.
-    fn write_lengths(&mut self, column: usize, count: usize, base: usize) {
-        let offsets = &mut self.offsets[..=count];
-        let (base, stride) = (base as u64, lanes::bounds(&offsets[1..], 0).low);
-        let mut offset = base;
+    /// Writes offsets that start at `base` and step by `lengths`, of which `least` is the least.
+    #[inline]
+    fn write_offsets(
+        &mut self,
+        column: usize,
+        base: usize,
+        least: u64,
+        lengths: impl ExactSizeIterator<Item = u64>,
+    ) {
+        let offsets = scratch(&mut self.offsets, lengths.len() + 1);
+        let (base, mut offset) = (base as u64, base as u64);
         offsets[0] = base;
-        for length in &mut offsets[1..] {
-            offset += *length - stride;
-            *length = offset;
+        for (slot, length) in offsets[1..].iter_mut().zip(lengths) {
+            offset += length - least;
+            *slot = offset;
         }
-        self.buffer.write(column, offsets, base, stride, Packed::width_for(offset - base));
+        self.buffer.write(column, offsets, base, least, Packed::width_for(offset - base));
     }
 
     /// Writes integers as narrowly as the bounds of `cell ^ sign` allow.
@@ -123,21 +129,20 @@ impl Output {
         cells: &[u64],
         limit: usize,
     ) -> Option<usize> {
-        let total = cells.iter().map(|&cell| string_span(cell).len()).sum();
+        let Lengths { shortest, longest, total } = strings::lengths(cells);
         if total > limit {
             return None;
         }
         let start = self.buffer.allocate(total);
-        let mut bytes: &mut [u8] = cast_slice_mut(&mut self.buffer.words[start..]);
-        for (length, &cell) in
-            scratch(&mut self.offsets, cells.len() + 1)[1..].iter_mut().zip(cells)
-        {
-            let span = string_span(cell);
-            copy_with_slack(&table.heap[span.start..], bytes, span.len());
-            bytes = &mut bytes[span.len()..];
-            *length = span.len() as u64;
-        }
-        self.write_lengths(column, cells.len(), 8 * start);
+        let words = scratch(&mut self.buffer.words, self.buffer.len + strings::SLACK / 8);
+        strings::concatenate(&table.heap, cells, longest, cast_slice_mut(&mut words[start..]));
+        let lengths = cells.iter().map(|&cell| string_span(cell).len() as u64);
+        self.write_offsets(
+            column,
+            8 * start,
+            shortest as u64,
+            lengths.take(if shortest == longest { 0 } else { cells.len() }),
+        );
         Some(total)
     }
 
@@ -150,10 +155,11 @@ impl Output {
         list: &ListOps,
     ) -> usize {
         let lists: Vec<_> = cells.iter().map(|&cell| table.string(cell)).collect();
-        let items = (list.freeze)(&lists, &mut scratch(&mut self.offsets, cells.len() + 1)[1..]);
+        let mut lengths = vec![0; cells.len()];
+        let items = (list.freeze)(&lists, &mut lengths);
         let start = self.buffer.allocate(size_of_val(&items[..]));
         self.buffer.words[start..][..items.len()].copy_from_slice(&items);
-        self.write_lengths(column, cells.len(), start);
+        self.write_offsets(column, start, lanes::bounds(&lengths, 0).low, lengths.into_iter());
         lists.iter().map(|list| list.len()).sum()
     }
 }

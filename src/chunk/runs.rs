@@ -6,10 +6,10 @@ use super::block::Block;
 use super::input::Updates;
 use super::merge::Merge;
 use super::schema::Schema;
+use super::search::Bound;
 use super::stage::Stage;
 use super::transfer::RowSink;
 use super::{Chunk, Footprint, Layout, RowAt, precedes};
-use crate::kernel::gallop::bisect;
 use crate::order::shape::Kind;
 
 /// This many runs of one generation are merged into one of the next. More would save passes, but
@@ -37,7 +37,7 @@ impl Run {
     fn closest_match(&self, row: RowAt<'_>, schema: &Schema) -> usize {
         let is_before = |chunk: &Chunk| chunk.last().precedes(row, schema);
         let chunk = &self.chain[self.chain.partition_point(is_before).min(self.chain.len() - 1)];
-        let next = bisect(0..chunk.len() - 1, |index| RowAt(chunk, index).precedes(row, schema));
+        let next = Bound::new(row, schema, schema.first_diff).place_in(chunk, 0..chunk.len() - 1);
         let shared =
             |index| match RowAt(chunk, index).first_difference(row, schema, schema.first_diff) {
                 Some((lanes, _)) => lanes,
@@ -126,7 +126,7 @@ impl Sorted {
     }
 
     fn bytes(&self) -> usize {
-        self.runs.iter().map(|run| run.footprint.size + run.footprint.spilled).sum()
+        self.runs.iter().map(|run| run.footprint.stored()).sum()
     }
 
     fn push(&mut self, stage: &mut Stage) {

@@ -57,6 +57,17 @@ impl Sorter {
     /// Sorts the rows from `first` on, sums those that are equal, and drops zero sums. If they look
     /// sorted already, checking so can spare building any words.
     pub fn consolidate(&mut self, table: &mut Table, first: usize, look_sorted: bool) {
+        self.sort_and_sum(table, first, look_sorted);
+        let is_apart = |table: &Table| {
+            table.schema.first_diff > 0
+                && table.compare_lane(table.schema.sort_lane(0), first - 1, first).is_ne()
+        };
+        if first == 0 || (table.canonical_rows == first && first < table.len() && is_apart(table)) {
+            table.canonical_rows = table.len();
+        }
+    }
+
+    fn sort_and_sum(&mut self, table: &mut Table, first: usize, look_sorted: bool) {
         let (schema, rows) = (table.schema, first..table.len());
         let all_lanes = schema.lanes.len();
         self.tasks.clear();
@@ -72,13 +83,16 @@ impl Sorter {
         } else {
             let coverage = self.sort_words(table, rows.clone(), Depth::default(), true);
             if !self.any_tied(&rows) {
-                return self.permute(table, rows, 0..all_lanes);
+                self.permute(table, rows.clone(), 0..all_lanes);
+                return self.share_whole_strings(table, rows);
             }
             if coverage.cut.is_none() && coverage.whole.depth.lanes == schema.first_diff {
                 unmoved = schema.first_diff;
             }
             self.permute(table, rows.clone(), unmoved..all_lanes);
-            self.settle(table, rows.clone(), &coverage);
+            if unmoved == 0 {
+                self.settle(table, rows.clone(), &coverage);
+            }
         }
         while let Some(Task { rows, depth, is_one_group }) = self.tasks.pop() {
             if is_one_group && rows.len() <= INSERTION_SORT_MAX {
@@ -108,6 +122,7 @@ impl Sorter {
             if unmoved > 0 {
                 flags::retain(&mut self.words, kept);
                 self.permute(table, first..end, 0..unmoved);
+                self.share_whole_strings(table, first..end);
             }
             table.truncate(end);
         }
@@ -171,17 +186,24 @@ impl Sorter {
         }
     }
 
+    /// Gives one cell to the strings that the words of some rows, now in their order, show equal.
+    fn share_whole_strings(&mut self, table: &mut Table, rows: Range<usize>) {
+        for &(position, lowest) in &self.builder.whole_strings {
+            if let Some(lane) = lane_to_share(table, position).filter(|_| !rows.is_empty()) {
+                let tied = scratch(&mut self.checker.changes, rows.len());
+                tied.fill(1);
+                flags::keep_ties(&self.words[..rows.len()], lowest, tied);
+                flags::repeat(&mut table.lane_and_heap(lane).0[rows.clone()], tied);
+            }
+        }
+    }
+
     /// Sees to what the words of some rows, which are now in their order, left out.
     fn settle(&mut self, table: &mut Table, rows: Range<usize>, coverage: &Coverage) {
+        self.share_whole_strings(table, rows.clone());
         if let Some(Reach { lowest, depth }) = coverage.cut.filter(|_| self.any_tied(&rows)) {
             let lane = table.schema.sort_lane(depth.lanes);
-            self.checker.check(
-                table,
-                lane,
-                Some(depth.bytes),
-                rows.clone(),
-                &self.tied[rows.clone()],
-            );
+            self.checker.check(table, lane, depth.bytes, rows.clone(), &self.tied[rows.clone()]);
             self.untie(table, rows.clone(), depth);
             if coverage.whole.lowest < lowest {
                 flags::keep_ties(
@@ -204,7 +226,7 @@ impl Sorter {
             if table.is_constant(lane) {
                 continue;
             }
-            self.checker.check(table, lane, None, rows.clone(), &self.tied[rows.clone()]);
+            self.checker.check(table, lane, 0, rows.clone(), &self.tied[rows.clone()]);
             if flags::count(&self.checker.descents[..rows.len()]) * DISORDER_SHARE > rows.len() {
                 return self.sort_together(rows, depth);
             }
@@ -231,14 +253,7 @@ impl Sorter {
         }
         tied.iter_mut().zip(changes).for_each(|(tied, changed)| *tied &= !*changed);
 
-        // Equal strings that have one cell are never compared again, and cheap to store once.
-        let (schema, lane) = (table.schema, table.schema.sort_lane(depth.lanes));
-        let mut later_lanes =
-            (depth.lanes + 1..schema.first_diff).map(|position| schema.sort_lane(position));
-        if !schema.lanes[lane].is_int()
-            && !later_lanes.all(|lane| table.is_constant(lane))
-            && flags::count(tied) * DISORDER_SHARE > rows.len()
-        {
+        if let Some(lane) = lane_to_share(table, depth.lanes) {
             flags::repeat(&mut table.lane_and_heap(lane).0[rows], tied);
         }
     }
@@ -271,5 +286,18 @@ impl Sorter {
             }
             self.tied[row] = is_tied.into();
         }
+        if (equal_lanes..table.schema.first_diff)
+            .any(|position| lane_to_share(table, position).is_some())
+        {
+            (rows.start + 1..rows.end).for_each(|row| table.share_strings(equal_lanes, row));
+        }
     }
+}
+
+/// The lane at `position`, if it is of strings that rows could repeat and yet not be summed.
+fn lane_to_share(table: &Table, position: usize) -> Option<usize> {
+    let (schema, lane) = (table.schema, table.schema.sort_lane(position));
+    let mut later_lanes = (position + 1..schema.first_diff).map(|later| schema.sort_lane(later));
+    (!schema.lanes[lane].is_int() && !later_lanes.all(|lane| table.is_constant(lane)))
+        .then_some(lane)
 }

@@ -10,49 +10,9 @@ use super::cell::Cell;
 use super::schema::Schema;
 use super::transfer::{RowSink, RowSource};
 use crate::kernel::lanes::{self, Bounds};
-use crate::kernel::vectorized;
+use crate::kernel::strings::{self, string_cell, string_span};
 use crate::memory::Reusable;
 use crate::order::ColumnData;
-
-/// A string's cell has its place in the heap above this many bits of length.
-const LENGTH_BITS: u32 = 30;
-
-/// The cell of the string at `span` of a table's heap.
-#[inline(always)]
-pub(super) fn string_cell(span: Range<usize>) -> u64 {
-    let len = span.end - span.start;
-    check_limits(span.start, len);
-    (span.start as u64) << LENGTH_BITS | len as u64
-}
-
-#[inline(always)]
-fn check_limits(start: usize, len: usize) {
-    assert!(len >> LENGTH_BITS == 0, "colmerge: a string, row or list must be under 1 GiB");
-    assert!(start >> (64 - LENGTH_BITS) == 0, "colmerge: over 16 GiB of strings to sort at once");
-}
-
-/// The inverse of [`string_cell`].
-#[inline(always)]
-pub(super) fn string_span(cell: u64) -> Range<usize> {
-    let start = (cell >> LENGTH_BITS) as usize;
-    start..start + (cell & ((1 << LENGTH_BITS) - 1)) as usize
-}
-
-vectorized! {
-    /// Copies the strings that lie end to end in `bytes` from `start` on, and turns where each
-    /// ends there into its cell.
-    pub(super) fn append_strings(heap: &mut Vec<u8>, bytes: &[u8], start: usize, ends: &mut [u64]) {
-        let (whole, shift) = (start..ends[ends.len() - 1] as usize, heap.len().wrapping_sub(start));
-        let (mut earlier, mut lengths) = (start as u64, 0);
-        for end in ends {
-            let (start, len) = (earlier.wrapping_add(shift as u64), *end - earlier);
-            lengths |= len;
-            earlier = std::mem::replace(end, start << LENGTH_BITS | len);
-        }
-        heap.extend_from_slice(&bytes[whole]);
-        check_limits(heap.len(), lengths as usize);
-    }
-}
 
 /// Rows of cells, none with a zero diff. Sorting moves the cells, and leaves the bytes of strings where they are.
 pub(crate) struct Table {
@@ -63,6 +23,9 @@ pub(crate) struct Table {
     len: usize,
     /// The bytes of every string.
     pub(super) heap: Vec<u8>,
+    /// So many leading rows are *canonical*: in order, and wherever two neighbours are equal up to
+    /// and including a lane of strings, they have one cell there.
+    pub(super) canonical_rows: usize,
     /// Those of [`Table::bounds`] that are known.
     bounds: Vec<std::cell::Cell<Option<Bounds>>>,
 }
@@ -70,7 +33,15 @@ pub(crate) struct Table {
 impl Default for Table {
     fn default() -> Self {
         let schema = Schema::by_key::<(), (), (), ()>();
-        Self { schema, cells: Vec::new(), stride: 0, len: 0, heap: Vec::new(), bounds: Vec::new() }
+        Self {
+            schema,
+            cells: Vec::new(),
+            stride: 0,
+            len: 0,
+            heap: Vec::new(),
+            canonical_rows: 0,
+            bounds: Vec::new(),
+        }
     }
 }
 
@@ -92,7 +63,7 @@ impl Table {
             self.stride = stride_near(self.cells.len() / schema.lanes.len().max(1));
         }
         self.schema = schema;
-        self.len = 0;
+        (self.len, self.canonical_rows) = (0, 0);
         self.heap.clear();
         self.bounds.clear();
         self.bounds.resize(schema.lanes.len(), None.into());
@@ -112,9 +83,7 @@ impl Table {
     /// The [`Self::weight`] without the strings of rows that are gone.
     pub fn live_weight(&self) -> usize {
         let lanes = self.schema.lanes.iter().enumerate().filter(|(_, lane)| !lane.is_int());
-        let bytes =
-            |lane| self.lane(lane).iter().map(|&cell| string_span(cell).len()).sum::<usize>();
-        let text: usize = lanes.map(|(lane, _)| bytes(lane)).sum();
+        let text: usize = lanes.map(|(lane, _)| strings::lengths(self.lane(lane)).total).sum();
         self.len * self.schema.row_bytes() + text.min(self.heap.len())
     }
 
@@ -318,6 +287,20 @@ impl Table {
             if let Some(value) = update(T::read(&mut RowSource { cells, at, stride, heap })) {
                 value.write(&mut RowSink { cells, at, stride, heap });
             }
+        }
+    }
+
+    /// Makes a row [canonical](Self::canonical_rows) beside the one before, which it is known to
+    /// equal in `equal_lanes`.
+    #[inline]
+    pub(super) fn share_strings(&mut self, equal_lanes: usize, row: usize) {
+        for lane in
+            (equal_lanes..self.schema.first_diff).map(|position| self.schema.sort_lane(position))
+        {
+            if self.compare_lane(lane, row - 1, row).is_ne() {
+                return;
+            }
+            self.cells[lane * self.stride + row] = self.cells[lane * self.stride + row - 1];
         }
     }
 

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use super::schema::Schema;
-use super::table::{Table, append_strings, string_cell};
+use super::table::Table;
 use super::{Chunk, FIRST_LANE, UPDATES_OF_VAL, VALS_OF_KEY, block_bytes};
 use crate::kernel::lanes::{self, Bounds};
 use crate::kernel::scratch;
+use crate::kernel::strings::{append_strings, string_cell};
 use crate::memory::{Pooled, Reusable, context};
 use crate::order::shape::{Kind, Lane};
 use crate::order::view::View;

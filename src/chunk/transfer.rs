@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use columnar::BorrowedOf;
 
-use super::table::{append_strings, string_cell, string_span};
+use crate::kernel;
+use crate::kernel::strings::{append_strings, string_cell, string_span};
 use crate::order::encoding::Encoder;
 use crate::order::{ColumnData, ColumnSink, Sink, Source};
 
@@ -34,7 +35,7 @@ impl Sink for RowSink<'_> {
     #[inline(always)]
     fn bytes(&mut self, bytes: &[u8]) {
         self.cell(string_cell(self.heap.len()..self.heap.len() + bytes.len()));
-        self.heap.extend_from_slice(bytes);
+        kernel::bytes::append(self.heap, bytes);
     }
 
     #[inline]

@@ -12,11 +12,12 @@
 use std::ops::Range;
 
 use super::cell::rank_of;
-use super::table::{Table, string_span};
-use crate::kernel::bytes::{shared_prefix, window};
+use super::table::Table;
+use crate::kernel::bytes::shared_prefix;
 use crate::kernel::field::{self, FUSED_MAX, Field, WORD_BITS};
 use crate::kernel::lanes::{self, Bounds};
-use crate::kernel::{bit_width, flags, scratch, vectorized};
+use crate::kernel::strings::{self, string_span};
+use crate::kernel::{bit_width, flags, scratch};
 use crate::memory::context;
 
 /// A diff this narrow rides in the word, which is quicker than gathering it afterwards.
@@ -102,6 +103,8 @@ pub(super) struct Builder {
     derived: Vec<u64>,
     /// For each lane, its field if it can be read back from the last words.
     pub fields: Vec<Option<Field>>,
+    /// The lanes of strings that the last words hold whole: each one's position and lowest bit.
+    pub whole_strings: Vec<(usize, u32)>,
 }
 
 /// Words being filled from the top.
@@ -125,6 +128,7 @@ impl Builder {
     /// Fills `words`, one for each row.
     pub fn build(&mut self, rows: &Rows<'_>, words: &mut [u64]) -> Coverage {
         let (table, schema, len) = (rows.table, rows.table.schema, words.len());
+        self.whole_strings.clear();
         self.fields.clear();
         self.fields.resize(schema.lanes.len(), None);
         let diff = (schema.first_diff < schema.lanes.len())
@@ -180,7 +184,10 @@ impl Builder {
                 } else {
                     words.add_strings(table, cells, lane.flip(), scratch(&mut self.derived, len))
                 };
-                cut = (!is_whole).then(|| words.reach());
+                match is_whole {
+                    true => self.whole_strings.push((words.depth.lanes, words.lowest)),
+                    false => cut = Some(words.reach()),
+                }
                 words.reserved = 0;
             }
             words.depth = Depth::whole(words.depth.lanes + 1);
@@ -273,7 +280,7 @@ impl<'a> Words<'a> {
 
     /// Returns whether the strings fitted whole.
     fn add_strings(&mut self, table: &Table, cells: &[u64], flip: u64, values: &mut [u64]) -> bool {
-        let (heap, longest, top) = (&table.heap[..], longest(cells), self.lowest);
+        let (heap, longest, top) = (&table.heap[..], strings::lengths(cells).longest, self.lowest);
         while self.depth.bytes < longest {
             // Another window costs a pass, which is wasted once the words part all that differ.
             if self.room() == 0 || (self.lowest < top && !self.confuses_strings(table, cells)) {
@@ -284,7 +291,7 @@ impl<'a> Words<'a> {
                 break;
             }
             context::count_rows(cells.len());
-            let varying = read_windows(heap, cells, self.depth.bytes, values);
+            let varying = strings::windows(heap, cells, self.depth.bytes, values);
             if varying | values[0] == 0 {
                 // Most may have ended, so a long run of zeros must not cost a pass for each window.
                 self.depth.bytes = first_nonzero(heap, cells, self.depth.bytes..longest);
@@ -354,20 +361,4 @@ fn shared_length(heap: &[u8], cells: &[u64], offset: usize) -> usize {
         }
     }
     common.len()
-}
-
-vectorized! {
-    fn longest(cells: &[u64]) -> usize {
-        cells.iter().fold(0, |longest, &cell| longest.max(string_span(cell).len() as u32)) as usize
-    }
-
-    /// Reads each string's window at `offset`, and returns the bits that vary among them.
-    fn read_windows(heap: &[u8], cells: &[u64], offset: usize, windows: &mut [u64]) -> u64 {
-        let (first, mut varying) = (window(heap, string_span(cells[0]), offset), 0);
-        for (slot, &cell) in windows.iter_mut().zip(cells) {
-            *slot = window(heap, string_span(cell), offset);
-            varying |= *slot ^ first;
-        }
-        varying
-    }
 }

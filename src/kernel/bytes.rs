@@ -1,11 +1,6 @@
 //! Byte strings, compared and copied a word at a time.
 
 use std::cmp::Ordering;
-use std::hint::select_unpredictable;
-use std::ops::Range;
-
-use fearless_simd::prelude::*;
-use fearless_simd::u8x32;
 
 /// The first eight bytes as a big-endian word, padded with zeros.
 #[inline(always)]
@@ -21,77 +16,6 @@ pub(crate) fn leading_word(bytes: &[u8]) -> u64 {
     }
     let byte = |index: usize| u64::from(bytes[index]) << (56 - 8 * index);
     if len == 0 { 0 } else { byte(0) | byte(len / 2) | byte(len - 1) }
-}
-
-/// The mask of a word's first bytes. Loading past a string's end and masking is quicker than
-/// branching on its length.
-const KEPT: [u64; 9] = {
-    let (mut kept, mut len) = ([0; 9], 1);
-    while len <= 8 {
-        kept[len] = u64::MAX << (64 - 8 * len);
-        len += 1;
-    }
-    kept
-};
-
-/// The [`leading_word`] of the string at `span` of `heap`, without its first `offset` bytes.
-#[inline(always)]
-pub(crate) fn window(heap: &[u8], span: Range<usize>, offset: usize) -> u64 {
-    let start = span.end.min(span.start + offset);
-    leading_word(&heap[start..]) & KEPT[(span.end - start).min(8)]
-}
-
-/// Whether two strings of `heap` that agree before `offset` are equal. It takes no branch on their
-/// contents unless their last 32 bytes leave that open.
-#[inline(always)]
-pub(crate) fn spans_are_equal<S: Simd>(
-    simd: S,
-    heap: &[u8],
-    [left, right]: [Range<usize>; 2],
-    offset: usize,
-) -> bool {
-    let len = left.end - left.start;
-    let tail = |end: usize| heap.get(end.wrapping_sub(32)..end);
-    if let (Some(left_tail), Some(right_tail)) = (tail(left.end), tail(right.end)) {
-        let matches =
-            u8x32::from_slice(simd, left_tail).simd_eq(u8x32::from_slice(simd, right_tail));
-        let matched = (matches.to_bitmask() as u32).leading_ones() as usize;
-        let is_covered = matched + offset >= len;
-        if select_unpredictable(is_covered, 0, matched) < 32 {
-            return is_covered & (len == right.end - right.start);
-        }
-    }
-    left == right || heap[left] == heap[right]
-}
-
-/// Orders two strings of `heap` that agree before `offset`. It takes no branch on their contents
-/// unless the next 32 bytes leave that open.
-#[inline(always)]
-pub(crate) fn compare_spans<S: Simd>(
-    simd: S,
-    heap: &[u8],
-    [left, right]: [Range<usize>; 2],
-    offset: usize,
-) -> Ordering {
-    let lengths = [left.end - left.start, right.end - right.start];
-    let offset = offset.min(lengths[0]).min(lengths[1]);
-    let head = |start: usize| heap.get(start + offset..start + offset + 32);
-    if let (Some(left), Some(right)) = (head(left.start), head(right.start)) {
-        let (left, right) = (u8x32::from_slice(simd, left), u8x32::from_slice(simd, right));
-        // The lesser string is the first to end or to have a lesser byte. An end counts as just
-        // before its position, so what lies beyond it never decides.
-        let falls_behind = |not_less: u64, len: usize| {
-            (2 * (not_less as u32).trailing_ones() as usize + 1).min(2 * (len - offset))
-        };
-        let (left, right) = (
-            falls_behind(left.simd_ge(right).to_bitmask(), lengths[0]),
-            falls_behind(right.simd_ge(left).to_bitmask(), lengths[1]),
-        );
-        if left.min(right) <= 2 * 32 {
-            return left.cmp(&right);
-        }
-    }
-    heap[left].cmp(&heap[right])
 }
 
 /// Orders two strings, with no call to `memcmp` when their first words decide.
@@ -119,14 +43,29 @@ pub(crate) fn shared_prefix(left: &[u8], right: &[u8]) -> usize {
     len
 }
 
-/// Copies `from[..len]` to `into[..len]`, and may overwrite what follows in `into`.
+/// Appends a string. For a short one, a few overlapping moves are quicker than a call that
+/// branches on the length.
 #[inline(always)]
-pub(crate) fn copy_with_slack(from: &[u8], into: &mut [u8], len: usize) {
-    // One fixed-size move is several times quicker than a call that branches on the length.
-    match (from.first_chunk::<32>(), into.first_chunk_mut::<32>()) {
-        (Some(from), Some(into)) if len <= 32 => *into = *from,
-        _ => into[..len].copy_from_slice(&from[..len]),
+pub(crate) fn append(heap: &mut Vec<u8>, bytes: &[u8]) {
+    #[inline(always)]
+    fn copy<const N: usize>(bytes: &[u8], into: &mut [u8], starts: &[usize]) {
+        starts
+            .iter()
+            .for_each(|&start| into[start..start + N].copy_from_slice(&bytes[start..start + N]));
     }
+    let (start, len) = (heap.len(), bytes.len());
+    if len > 32 {
+        return heap.extend_from_slice(bytes);
+    }
+    heap.extend_from_slice(&[0; 32]);
+    let into = &mut heap[start..start + 32];
+    match len {
+        16.. => copy::<16>(bytes, into, &[0, len - 16]),
+        4.. => copy::<4>(bytes, into, &[0, len / 8 * 4, len - 4 - len / 8 * 4, len - 4]),
+        1.. => copy::<1>(bytes, into, &[0, len / 2, len - 1]),
+        0 => {}
+    }
+    heap.truncate(start + len);
 }
 
 #[cfg(test)]
@@ -144,12 +83,9 @@ mod tests {
             assert_eq!(compare(&left, &right), left.cmp(&right));
             let shared = left.iter().zip(&right).take_while(|(left, right)| left == right).count();
             assert_eq!(shared_prefix(&left, &right), shared);
-            let heap = [&left[..], &right, &string()].concat();
-            let spans = || [0..left.len(), left.len()..left.len() + right.len()];
-            fearless_simd::dispatch!(fearless_simd::Level::new(), simd => {
-                assert_eq!(compare_spans(simd, &heap, spans(), shared / 2), left.cmp(&right));
-                assert_eq!(spans_are_equal(simd, &heap, spans(), shared / 2), left == right);
-            });
+            let mut heap = left.clone();
+            append(&mut heap, &right);
+            assert_eq!(heap, [left, right].concat());
         }
     }
 }

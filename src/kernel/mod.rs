@@ -19,7 +19,6 @@ macro_rules! vectorized {
         }
     )*};
 }
-pub(crate) use vectorized;
 
 pub(crate) mod bytes;
 pub(crate) mod field;
@@ -29,6 +28,7 @@ pub(crate) mod lanes;
 mod network;
 pub(crate) mod packed;
 pub(crate) mod sort;
+pub(crate) mod strings;
 
 /// The first `len` items of a scratch buffer, which keep whatever an earlier use left in them.
 #[inline]

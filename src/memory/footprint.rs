@@ -24,6 +24,11 @@ impl Footprint {
         Self { size, capacity, allocations: usize::from(capacity > 0), ..Self::default() }
     }
 
+    /// The bytes in use, wherever they are.
+    pub(crate) fn stored(self) -> usize {
+        self.size + self.spilled
+    }
+
     fn combine(self, other: Self, operation: impl Fn(usize, usize) -> usize) -> Self {
         Self {
             records: operation(self.records, other.records),

@@ -174,8 +174,7 @@ impl<T: ColumnTime> Run<T> {
 
     /// The updates that are still parked.
     pub fn into_chain(self) -> Vec<Chunk> {
-        let mut writer =
-            Writer::new(self.schema, Layout::Packed, self.pinned.size + self.pinned.spilled);
+        let mut writer = Writer::new(self.schema, Layout::Packed, self.pinned.stored());
         if self.rows == self.pinned.records {
             return self
                 .chunks
