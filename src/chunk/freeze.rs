@@ -179,8 +179,7 @@ impl Freezer {
 /// The [`Table::bounds`] of some of a sorted table's cells.
 fn bounds(table: &Table, lane: usize, cells: &[u64]) -> Bounds {
     let (schema, sign) = (table.schema, table.schema.lanes[lane].sign());
-    let ends = [cells[0], cells[cells.len() - 1]]
-        .map(|cell| Bounds { low: cell ^ sign, high: cell ^ sign });
+    let ends = [cells[0], cells[cells.len() - 1]].map(|cell| Bounds::of(cell ^ sign));
     let is_leading = lane < schema.first_diff && lane == schema.sort_lane(0);
     match table.known_bounds(lane) {
         _ if is_leading => ends[0].union(ends[1]),

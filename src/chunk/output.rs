@@ -5,8 +5,8 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use super::table::Table;
 use crate::kernel::lanes::{self, Bounds};
 use crate::kernel::packed::{Packed, narrow};
-use crate::kernel::scratch;
 use crate::kernel::strings::{self, Lengths, string_span};
+use crate::kernel::{FEW, scratch};
 use crate::order::list::ListOps;
 
 #[derive(Default)]
@@ -43,7 +43,10 @@ impl Words {
     #[inline]
     fn write(&mut self, column: usize, values: &[u64], base: u64, stride: u64, width: usize) {
         let start = self.allocate(values.len() * width);
-        if width > 0 {
+        if width == 8 && values.len() <= FEW {
+            let words = self.words[start..].iter_mut();
+            words.zip(values).for_each(|(word, value)| *word = value.wrapping_sub(base));
+        } else if width > 0 {
             narrow(values, base, width, &mut self.words[start..self.len]);
         }
         self.set_header(column, Packed::new(base, stride, 8 * start, width));

@@ -48,9 +48,10 @@ pub(super) fn thaw(chunk: &Chunk, rows: Range<usize>, table: &mut Table) {
         if let Some(expansion) = &mut expansion {
             let Expansion { owners, cells } = &mut **expansion;
             let firsts = scratch(cells, entries.len() - 1);
-            let column = if level == 0 { VALS_OF_KEY } else { UPDATES_OF_VAL };
+            let has_vals_between = level == 0 && chunk.keys != chunk.vals;
+            let column = if has_vals_between { VALS_OF_KEY } else { UPDATES_OF_VAL };
             view.header(column).unpack(view.buffer(), entries.start + 1, firsts);
-            if level == 0 && chunk.vals as usize != chunk.len() {
+            if has_vals_between && chunk.vals as usize != chunk.len() {
                 let (updates, buffer) = (*view.header(UPDATES_OF_VAL), view.buffer());
                 firsts
                     .iter_mut()

@@ -8,6 +8,10 @@ pub(crate) struct Bounds {
 }
 
 impl Bounds {
+    pub fn of(word: u64) -> Self {
+        Self { low: word, high: word }
+    }
+
     /// The bits that tell words within these bounds apart.
     pub fn bits(self) -> u32 {
         super::bit_width(self.high - self.low)
@@ -22,6 +26,17 @@ impl Bounds {
 #[inline]
 pub(crate) fn is_constant(cells: &[u64]) -> bool {
     cells.len() <= 1 || (cells.first() == cells.last() && cells[1..] == cells[..cells.len() - 1])
+}
+
+/// The bounds of `cell ^ flip` over some cells, of which there must be at least one.
+#[inline]
+pub(crate) fn bounds(cells: &[u64], flip: u64) -> Bounds {
+    match cells.len() {
+        ..=super::FEW => cells[1..].iter().fold(Bounds::of(cells[0] ^ flip), |bounds, cell| {
+            bounds.union(Bounds::of(cell ^ flip))
+        }),
+        _ => bounds_of_many(cells, flip),
+    }
 }
 
 /// Sets `into[i] = cells[rows[i]]`.
@@ -53,8 +68,7 @@ pub(super) fn gather_by<T: Copy>(
 }
 
 vectorized! {
-    /// The bounds of `cell ^ flip` over some cells, of which there must be at least one.
-    pub(crate) fn bounds(cells: &[u64], flip: u64) -> Bounds {
+    fn bounds_of_many(cells: &[u64], flip: u64) -> Bounds {
         // AVX2 compares only signed words.
         const SIGN: u64 = 1 << 63;
         let (mut low, mut high) = (i64::MAX, i64::MIN);

@@ -24,11 +24,15 @@ pub(crate) mod bytes;
 pub(crate) mod field;
 pub(crate) mod flags;
 pub(crate) mod gallop;
+mod interpolate;
 pub(crate) mod lanes;
 mod network;
 pub(crate) mod packed;
 pub(crate) mod sort;
 pub(crate) mod strings;
+
+/// Up to this many cells, a plain loop is done before a vectorized function has started.
+pub(crate) const FEW: usize = 4;
 
 /// The first `len` items of a scratch buffer, which keep whatever an earlier use left in them.
 #[inline]

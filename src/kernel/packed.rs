@@ -1,11 +1,12 @@
 //! Integer columns stored in as few bytes as their values need.
 
-use std::ops::Range;
+use std::ops::{BitXor, Range};
 
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 
-use super::bit_width;
+use super::interpolate::interpolate;
 use super::lanes::Bounds;
+use super::{FEW, bit_width};
 
 /// Locates a column in a buffer, and says how to read it:
 ///
@@ -50,7 +51,8 @@ impl Packed {
     /// The byte position of a residue.
     #[inline(always)]
     pub fn position(&self, index: usize) -> usize {
-        (self.place >> 8) as usize + index * self.width()
+        // No column is longer than a `u32` can say, and showing so spares checks for overflow.
+        (self.place >> 8) as usize + index as u32 as usize * self.width()
     }
 
     /// Reads a value of a column with no stride.
@@ -71,13 +73,54 @@ impl Packed {
         self.value(buffer, index) as usize + index * self.stride as usize
     }
 
-    /// The bounds of the residues in `range`, if they are narrow and so quick to scan.
+    /// The bounds of the residues in `range`, if they are many and narrow, and so quick to scan.
+    #[inline]
     pub fn residue_bounds(&self, buffer: &[u8], range: Range<usize>) -> Option<Bounds> {
-        narrow_bounds(&buffer[self.position(range.start)..self.position(range.end)], self.width())
+        let residues = (range.len() > FEW)
+            .then(|| &buffer[self.position(range.start)..self.position(range.end)])?;
+        narrow_bounds(residues, self.width())
+    }
+
+    /// Searches sorted values for the first that the last is at most `gap` past. Returns its index,
+    /// and how far the last is past it.
+    ///
+    /// `flip` is what to exclusive-or a residue with, at the top of a word, to make them ascend.
+    pub fn search(&self, buffer: &[u64], range: Range<usize>, flip: u64, gap: u64) -> (usize, u64) {
+        #[inline(always)]
+        fn among<R>(
+            header: &Packed,
+            buffer: &[u64],
+            range: Range<usize>,
+            flip: u64,
+            gap: u64,
+            cast: impl Fn(u64) -> R,
+        ) -> (usize, u64)
+        where
+            R: Pod + Ord + BitXor<Output = R> + Into<u64>,
+        {
+            let residues = &bytemuck::must_cast_slice::<u64, R>(buffer)
+                [header.position(0) / size_of::<R>()..][range.clone()];
+            let flip = cast(flip >> (64 - 8 * size_of::<R>()));
+            let last: u64 = (residues[residues.len() - 1] ^ flip).into();
+            let found = interpolate(residues, flip, cast(last.saturating_sub(gap)));
+            (range.start + found, last - (residues[found] ^ flip).into())
+        }
+        match self.width() {
+            0 => (range.start, 0),
+            1 => among(self, buffer, range, flip, gap, |word| word as u8),
+            2 => among(self, buffer, range, flip, gap, |word| word as u16),
+            4 => among(self, buffer, range, flip, gap, |word| word as u32),
+            _ => among(self, buffer, range, flip, gap, |word| word),
+        }
     }
 
     /// Reads consecutive values, beginning with the one at `start`.
+    #[inline]
     pub fn unpack(&self, buffer: &[u8], start: usize, into: &mut [u64]) {
+        if into.len() <= FEW {
+            let value = |index| self.value(buffer, index).wrapping_add(index as u64 * self.stride);
+            return into.iter_mut().zip(start..).for_each(|(slot, index)| *slot = value(index));
+        }
         let residues = &buffer[self.position(start)..self.position(start + into.len())];
         widen(residues, self.width(), self.base, into);
         if self.stride != 0 {

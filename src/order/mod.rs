@@ -18,6 +18,7 @@ pub(crate) mod compared;
 pub(crate) mod compound;
 pub(crate) mod encoding;
 mod integers;
+pub(crate) mod leading;
 pub(crate) mod list;
 pub(crate) mod record;
 pub(crate) mod records;

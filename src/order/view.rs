@@ -23,13 +23,12 @@ pub struct View<'a>(pub(crate) &'a [u64]);
 impl<'a> View<'a> {
     #[inline(always)]
     pub(crate) fn header(self, column: usize) -> &'a Packed {
-        let words = &self.0[column * Packed::WORDS..(column + 1) * Packed::WORDS];
-        bytemuck::from_bytes(bytemuck::cast_slice(words))
+        bytemuck::must_cast_ref(&self.0.as_chunks::<{ Packed::WORDS }>().0[column])
     }
 
     #[inline(always)]
     pub(crate) fn buffer(self) -> &'a [u8] {
-        bytemuck::cast_slice(self.0)
+        bytemuck::must_cast_slice(self.0)
     }
 
     #[inline(always)]
@@ -40,7 +39,7 @@ impl<'a> View<'a> {
     /// Borrows from a lane that is stored at the width of `N`, or once if it is constant.
     #[inline(always)]
     pub(crate) fn native<N: Pod>(self, lane: usize, index: usize) -> &'a N {
-        &bytemuck::cast_slice(self.0)[self.header(lane).position(index) / size_of::<N>()]
+        &bytemuck::must_cast_slice(self.0)[self.header(lane).position(index) / size_of::<N>()]
     }
 
     #[inline(always)]

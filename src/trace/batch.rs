@@ -6,7 +6,8 @@ use std::rc::Rc;
 use differential_dataflow::trace::TraceReader;
 use timely::progress::frontier::AntichainRef;
 
-use crate::chunk::{Chunk, Footprint, Schema, verify_chain};
+use crate::chunk::{Chunk, FIRST_LANE, Footprint, Schema, verify_chain};
+use crate::order::leading::Leading;
 use crate::order::{ColumnData, ColumnDiff, ColumnTime};
 
 /// How much of a chunk's first update is the same as the last of the chunk before.
@@ -20,6 +21,8 @@ pub(super) enum Continues {
 pub(super) struct Part {
     pub chunk: Chunk,
     pub continues: Continues,
+    /// The [`Leading`] word of the last key, if keys have one.
+    pub last_word: u64,
 }
 
 /// Sorted, consolidated updates that a cursor can read. It is never empty.
@@ -38,7 +41,7 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> ValBatch<K, V, 
     pub(crate) fn new(chain: Vec<Chunk>) -> Option<Self> {
         verify_chain::<K, V>(&chain);
         let len = chain.iter().map(Chunk::len).sum();
-        let parts = link(chain, Self::SCHEMA);
+        let parts = link(chain, Self::SCHEMA, Leading::<K>::IS_INT.then_some(last_word::<K>));
         (len > 0).then(|| Self { parts, len, since: Box::default(), types: PhantomData })
     }
 
@@ -65,7 +68,12 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> ValBatch<K, V, 
     }
 }
 
-fn link(chain: Vec<Chunk>, schema: &Schema) -> Box<[Part]> {
+fn last_word<K: ColumnData>(chunk: &Chunk) -> u64 {
+    let last = chunk.last().0;
+    Leading::<K>::at(last.view(), FIRST_LANE, last.keys as usize - 1)
+}
+
+fn link(chain: Vec<Chunk>, schema: &Schema, last_word: Option<fn(&Chunk) -> u64>) -> Box<[Part]> {
     let mut parts: Vec<Part> = Vec::with_capacity(chain.len());
     for chunk in chain {
         let continues = parts.last().map_or(Continues::Nothing, |earlier| {
@@ -75,7 +83,7 @@ fn link(chain: Vec<Chunk>, schema: &Schema) -> Box<[Part]> {
                 Some(_) => Continues::Nothing,
             }
         });
-        parts.push(Part { chunk, continues });
+        parts.push(Part { last_word: last_word.map_or(0, |read| read(&chunk)), chunk, continues });
     }
     parts.into()
 }

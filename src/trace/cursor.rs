@@ -11,6 +11,7 @@ use super::ValBatch;
 use super::batch::{Continues, Part};
 use crate::chunk::{FIRST_LANE, UPDATES_OF_VAL, VALS_OF_KEY};
 use crate::kernel::gallop::gallop;
+use crate::order::leading::Leading;
 use crate::order::view::View;
 use crate::order::{ColumnData, ColumnDiff, ColumnTime};
 
@@ -26,6 +27,8 @@ struct Position {
     /// One past the last part when there are no more keys.
     key_part: usize,
     key: usize,
+    /// At most the key's [`Leading`] word, so that a seek that need not move reads no chunk.
+    floor: u64,
     /// `None` stands for the key's first, so that a seek that finds another key never looks it up.
     vals: Option<Vals>,
 }
@@ -57,6 +60,48 @@ impl Position {
             chunk.view().span(VALS_OF_KEY, self.key)
         };
         Vals { part: self.key_part, val: span.start, end: span.end }
+    }
+
+    /// Moves to the first key from here on whose leading word is at least `word`.
+    #[inline]
+    fn seek_word<K: ColumnData>(&mut self, parts: &[Part], word: u64) {
+        if parts.get(self.key_part).is_some_and(|part| part.last_word < word) {
+            self.key_part =
+                gallop(self.key_part + 1..parts.len(), |part| parts[part].last_word < word);
+            self.key = 0;
+        }
+        self.floor = u64::MAX;
+        if let Some(Part { chunk, last_word, .. }) = parts.get(self.key_part) {
+            let keys = self.key..chunk.keys as usize;
+            (self.key, self.floor) =
+                Leading::<K>::search(chunk.view(), FIRST_LANE, keys, *last_word, word);
+        }
+    }
+
+    #[inline]
+    fn seek_by_comparing<K: ColumnData>(&mut self, parts: &[Part], key: Ref<'_, K>) {
+        let Some(current) = parts.get(self.key_part) else { return };
+        if !is_less::<K>(current.chunk.view(), FIRST_LANE, self.key, key) {
+            return;
+        }
+        let ends_before = |part: &Part| {
+            let last = part.chunk.last().0;
+            is_less::<K>(last.view(), FIRST_LANE, last.keys as usize - 1, key)
+        };
+        self.key += 1;
+        if ends_before(current) {
+            self.key_part =
+                gallop(self.key_part + 1..parts.len(), |part| ends_before(&parts[part]));
+            self.key = 0;
+        }
+        if let Some(Part { chunk, .. }) = parts.get(self.key_part) {
+            let view = chunk.view();
+            self.key = gallop(
+                self.key..chunk.keys as usize,
+                #[inline(always)]
+                |index| is_less::<K>(view, FIRST_LANE, index, key),
+            );
+        }
     }
 
     /// Moves from the end of a part's keys to the next new key.
@@ -108,6 +153,25 @@ fn is_less<D: ColumnData>(view: View<'_>, lane: usize, index: usize, bound: Ref<
 impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> ValCursor<K, V, T, R> {
     const VAL_LANE: usize = FIRST_LANE + K::LANES;
     const TIME_LANE: usize = Self::VAL_LANE + V::LANES;
+
+    #[inline]
+    fn map_all_times(batch: &ValBatch<K, V, T, R>, vals: Vals, mut logic: impl FnMut(&T, &R)) {
+        let Vals { mut part, mut val, .. } = vals;
+        loop {
+            let chunk = &batch.parts[part].chunk;
+            let (view, is_single) = (chunk.view(), chunk.vals as usize == chunk.len());
+            for row in if is_single { val..val + 1 } else { view.span(UPDATES_OF_VAL, val) } {
+                let (mut time, diff) = <(T, R)>::read(&mut view.source(Self::TIME_LANE, row));
+                time.advance_by(AntichainRef::new(&batch.since));
+                logic(&time, &diff);
+            }
+            let continues = |next: &Part| next.continues == Continues::KeyAndVal;
+            if val + 1 < chunk.vals as usize || !batch.parts.get(part + 1).is_some_and(continues) {
+                return;
+            }
+            (part, val) = (part + 1, 0);
+        }
+    }
 }
 
 impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> Cursor for ValCursor<K, V, T, R> {
@@ -162,27 +226,22 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> Cursor for ValC
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn map_times<L: FnMut(&T, &R)>(&mut self, batch: &Self::Storage, mut logic: L) {
         let vals = *self.at.vals.insert(self.at.vals(&batch.parts));
         if vals.val == vals.end {
             return;
         }
-        let Vals { mut part, mut val, .. } = vals;
-        loop {
-            let chunk = &batch.parts[part].chunk;
-            let (view, is_single) = (chunk.view(), chunk.vals as usize == chunk.len());
-            for row in if is_single { val..val + 1 } else { view.span(UPDATES_OF_VAL, val) } {
-                let (mut time, diff) = <(T, R)>::read(&mut view.source(Self::TIME_LANE, row));
-                time.advance_by(AntichainRef::new(&batch.since));
-                logic(&time, &diff);
-            }
-            let continues = |next: &Part| next.continues == Continues::KeyAndVal;
-            if val + 1 < chunk.vals as usize || !batch.parts.get(part + 1).is_some_and(continues) {
-                return;
-            }
-            (part, val) = (part + 1, 0);
+        // Most values have one update, and so need no loop.
+        let chunk = &batch.parts[vals.part].chunk;
+        if chunk.vals as usize == chunk.len()
+            && vals.val + 1 < chunk.len()
+            && batch.since.is_empty()
+        {
+            let (time, diff) = <(T, R)>::read(&mut chunk.view().source(Self::TIME_LANE, vals.val));
+            return logic(&time, &diff);
         }
+        Self::map_all_times(batch, vals, logic);
     }
 
     #[inline]
@@ -195,30 +254,18 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> Cursor for ValC
         self.at.vals = Some(self.at.first_vals(&batch.parts));
     }
 
-    #[inline]
+    #[inline(always)]
     fn seek_key(&mut self, batch: &Self::Storage, key: Ref<'_, K>) {
-        let (parts, at) = (&batch.parts, &mut self.at);
-        at.vals = None;
-        let Some(current) = parts.get(at.key_part) else { return };
-        if !is_less::<K>(current.chunk.view(), FIRST_LANE, at.key, key) {
-            return;
+        self.at.vals = None;
+        if !Leading::<K>::IS_INT {
+            return self.at.seek_by_comparing::<K>(&batch.parts, key);
         }
-        let ends_before = |part: &Part| {
-            let last = part.chunk.last().0;
-            is_less::<K>(last.view(), FIRST_LANE, last.keys as usize - 1, key)
-        };
-        at.key += 1;
-        if ends_before(current) {
-            at.key_part = gallop(at.key_part + 1..parts.len(), |part| ends_before(&parts[part]));
-            at.key = 0;
+        let word = Leading::<K>::of(key);
+        if word > self.at.floor {
+            self.at.seek_word::<K>(&batch.parts, word);
         }
-        if let Some(Part { chunk, .. }) = parts.get(at.key_part) {
-            let view = chunk.view();
-            at.key = gallop(
-                at.key..chunk.keys as usize,
-                #[inline(always)]
-                |index| is_less::<K>(view, FIRST_LANE, index, key),
-            );
+        if K::LANES > 1 && word >= self.at.floor {
+            self.at.seek_by_comparing::<K>(&batch.parts, key);
         }
     }
 
