@@ -26,7 +26,6 @@ mod table;
 mod thaw;
 mod transfer;
 mod verify;
-mod words;
 mod writer;
 
 pub(crate) use block::Block;

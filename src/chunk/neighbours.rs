@@ -15,11 +15,18 @@ pub(super) struct Checker {
     pub descents: Vec<u8>,
     /// Free for other uses between checks.
     pub places: Vec<u32>,
+    /// The cells of a block of pairs, and their outcomes.
+    picked: Vec<u64>,
+    outcomes: Vec<u8>,
 }
 
 impl Checker {
     pub fn heap_bytes(&self) -> usize {
-        self.changes.capacity() + self.descents.capacity() + 4 * self.places.capacity()
+        self.changes.capacity()
+            + self.descents.capacity()
+            + self.outcomes.capacity()
+            + 4 * self.places.capacity()
+            + 8 * self.picked.capacity()
     }
 
     /// Compares the `tied` ones of some rows in a lane, whose strings agree for `offset` bytes.
@@ -65,18 +72,13 @@ impl Checker {
             return;
         }
         const BLOCK: usize = 256;
-        let (mut picked, mut outcomes) = ([[0; BLOCK]; 2], [[0; BLOCK]; 2]);
         for pairs in flags::select(&changes[1..], &mut self.places).chunks(BLOCK) {
-            let ([left, right], [differ, descend], count) =
-                (&mut picked, &mut outcomes, pairs.len());
+            let count = pairs.len();
+            let (left, right) = scratch(&mut self.picked, 2 * count).split_at_mut(count);
+            let (differ, descend) = scratch(&mut self.outcomes, 2 * count).split_at_mut(count);
             lanes::gather(sides[0], pairs, left);
             lanes::gather(sides[1], pairs, right);
-            strings::compare(
-                &table.heap,
-                [&left[..count], &right[..count]],
-                offset,
-                Outcomes { differ, descend },
-            );
+            strings::compare(&table.heap, [left, right], offset, Outcomes { differ, descend });
             for ((&pair, &differs), &descends) in pairs.iter().zip(&*differ).zip(&*descend) {
                 (changes[pair as usize + 1], descents[pair as usize + 1]) = (differs, descends);
             }

@@ -21,7 +21,7 @@ pub(crate) struct Schema {
     /// The lane that updates sort by first. The rest of those before the diff follow, wrapping.
     rotation: usize,
     /// Sums the diffs of equal rows; see [`sum::sum`].
-    pub sum: fn(&mut Table, usize, &[u32], &mut [u8]),
+    pub sum: fn(&mut Table, usize, &mut [u8], &mut Vec<u32>),
     /// Checks a batch's chunk of so many keys, where users' code decides their order.
     pub verify: Option<fn(View<'_>, usize)>,
 }

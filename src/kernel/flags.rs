@@ -23,7 +23,7 @@ const BIT_POSITIONS: [[u8; 8]; 256] = {
 const FLAGS_OF_BITS: [[u8; 8]; 256] = {
     let (mut flags, mut index) = ([[0; 8]; 256], 0);
     while index < 8 * 256 {
-        flags[index / 8][index % 8] = (index / 8 >> (index % 8)) as u8 & 1;
+        flags[index / 8][index % 8] = ((index / 8) >> (index % 8)) as u8 & 1;
         index += 1;
     }
     flags
@@ -117,6 +117,9 @@ vectorized! {
         let mut count = 0;
         for (block, kept) in blocks.iter().enumerate() {
             let kept = u8x32::from_slice(simd, kept).simd_eq(1).to_bitmask() as u32;
+            if kept == 0 {
+                continue;
+            }
             let cells = &mut cells[count..32 * block + 32];
             let (gap, mut taken) = (cells.len() - 32, 0);
             for start in (0..32).step_by(4) {

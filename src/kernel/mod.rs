@@ -28,6 +28,7 @@ mod interpolate;
 pub(crate) mod lanes;
 mod network;
 pub(crate) mod packed;
+pub(crate) mod pivot;
 pub(crate) mod sort;
 pub(crate) mod strings;
 

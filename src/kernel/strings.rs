@@ -8,6 +8,8 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::u8x32;
 
+use super::bytes::shared_prefix;
+
 /// A string's cell has its place in the heap above this many bits of length.
 const LENGTH_BITS: u32 = 30;
 
@@ -40,7 +42,7 @@ fn length(cell: u64) -> u64 {
 /// The `N` bytes of the heap from `offset` into a string on. Near the heap's end, they are a copy in
 /// `padded`.
 #[inline(always)]
-fn bytes_at<'a, const N: usize>(
+pub(super) fn bytes_at<'a, const N: usize>(
     heap: &'a [u8],
     cell: u64,
     offset: usize,
@@ -95,11 +97,10 @@ vectorized! {
     /// Copies strings end to end.
     pub(crate) fn concatenate(heap: &[u8], cells: &[u64], longest: usize, into: &mut [u8]) {
         match longest {
-            0 => {}
             ..=16 => copy_each::<16>(heap, cells, into),
-            ..=32 => copy_each::<32>(heap, cells, into),
-            ..=64 => copy_each::<64>(heap, cells, into),
-            ..=SLACK => copy_each::<SLACK>(heap, cells, into),
+            17..=32 => copy_each::<32>(heap, cells, into),
+            33..=64 => copy_each::<64>(heap, cells, into),
+            65..=SLACK => copy_each::<SLACK>(heap, cells, into),
             _ => {
                 let mut at = 0;
                 for string in cells.iter().map(|&cell| &heap[string_span(cell)]) {
@@ -175,6 +176,35 @@ vectorized! {
     }
 }
 
+/// The least position in `range` at which one of these strings has a byte other than zero.
+pub(crate) fn first_nonzero(heap: &[u8], cells: &[u64], range: Range<usize>) -> usize {
+    cells.iter().fold(range.end, |least, &cell| {
+        let mut bytes = heap[string_span(cell)].iter().take(least).skip(range.start);
+        bytes.position(|&byte| byte != 0).map_or(least, |zeros| range.start + zeros)
+    })
+}
+
+/// How many bytes from `offset` on are the same in all these strings.
+pub(crate) fn shared_length(
+    heap: &[u8],
+    mut cells: impl Iterator<Item = u64>,
+    offset: usize,
+) -> usize {
+    let rest = |cell| heap[string_span(cell)].get(offset..).unwrap_or_default();
+    let Some(first) = cells.next() else { return 0 };
+    let mut common = rest(first);
+    for cell in cells.filter(|&cell| cell != first) {
+        // One window skips a short prefix for less than this pass would cost.
+        if common.len() < 8 {
+            return 0;
+        }
+        if !rest(cell).starts_with(common) {
+            common = &common[..shared_prefix(common, rest(cell))];
+        }
+    }
+    common.len()
+}
+
 /// What [`lengths`] finds.
 #[derive(Clone, Copy)]
 pub(crate) struct Lengths {
@@ -208,7 +238,7 @@ mod tests {
             let mut words = vec![0; cells.len()];
             windows(&heap, &cells, offset, &mut words);
             let window = |string: &&[u8]| {
-                super::super::bytes::leading_word(string.get(offset..).unwrap_or_default())
+                crate::kernel::bytes::leading_word(string.get(offset..).unwrap_or_default())
             };
             assert_eq!(words, Vec::from_iter(strings.iter().map(window)));
 

@@ -9,4 +9,5 @@ mod properties;
 mod random;
 mod refusals;
 mod row;
+mod shapes;
 mod types;

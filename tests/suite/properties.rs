@@ -318,14 +318,17 @@ where
     }
 }
 
-/// Runs every property on one type of update. `COLMERGE_SEEDS` asks for more seeds than usual.
+/// `COLMERGE_SEEDS` asks for more seeds than usual.
+pub fn seeds() -> u64 {
+    std::env::var("COLMERGE_SEEDS").map_or(30, |seeds| seeds.parse().expect("a number"))
+}
+
+/// Runs every property on one type of update.
 pub fn check<K: ColumnData + Random, V: ColumnData + Random, T: SmallTime, R: SmallDiff>() {
     // Each target with the most updates in a container: from a record a chunk to the radix sort.
     const SCALES: [(usize, usize); 5] =
         [(1, 25), (1 << 10, 120), (6 << 10, 400), (64 << 10, 1500), (2 << 20, 1500)];
-    let seeds =
-        std::env::var("COLMERGE_SEEDS").map_or(30, |seeds| seeds.parse().expect("a number"));
-    for seed in 0..seeds {
+    for seed in 0..seeds() {
         let (target, most) = SCALES[seed as usize % SCALES.len()];
         println!("seed {seed}");
         colmerge::context::set_target_bytes(target);

@@ -11,9 +11,8 @@
 
 use std::ops::Range;
 
-use super::cell::rank_of;
-use super::table::Table;
-use crate::kernel::bytes::shared_prefix;
+use crate::chunk::cell::rank_of;
+use crate::chunk::table::Table;
 use crate::kernel::field::{self, FUSED_MAX, Field, WORD_BITS};
 use crate::kernel::lanes::{self, Bounds};
 use crate::kernel::strings::{self, string_span};
@@ -25,6 +24,9 @@ const DIFF_BITS_MAX: u32 = 4;
 
 /// A cut lane gives up this many bits if that makes room for all the later lanes.
 const TAIL_BITS_MAX: u32 = 10;
+
+/// Sampling fewer rows costs more than the pass that it might save.
+const SAMPLED_ROWS_MIN: usize = 256;
 
 /// How far some rows are known to be equal: so many lanes, and so many bytes of the next.
 #[derive(Clone, Copy, Default)]
@@ -260,7 +262,7 @@ impl<'a> Words<'a> {
     /// Adds integers too wide to fit. If a few outliers make them so, only those are left tied.
     fn add_wide_ints(&mut self, values: &[u64], flip: u64, bounds: Bounds) {
         const SAMPLES: usize = 16;
-        if values.len() >= SAMPLES * SAMPLES {
+        if values.len() >= SAMPLED_ROWS_MIN {
             let mut sample: [u64; SAMPLES] = std::array::from_fn(|index| {
                 values[index * (values.len() - 1) / (SAMPLES - 1)] ^ flip
             });
@@ -283,10 +285,13 @@ impl<'a> Words<'a> {
         let (heap, longest, top) = (&table.heap[..], strings::lengths(cells).longest, self.lowest);
         while self.depth.bytes < longest {
             // Another window costs a pass, which is wasted once the words part all that differ.
-            if self.room() == 0 || (self.lowest < top && !self.confuses_strings(table, cells)) {
+            if self.room() == 0
+                || (self.lowest < top && !self.confuses_strings(table, cells, top - self.lowest))
+            {
                 return false;
             }
-            self.depth.bytes += shared_length(heap, cells, self.depth.bytes);
+            self.depth.bytes +=
+                strings::shared_length(heap, cells.iter().copied(), self.depth.bytes);
             if self.depth.bytes >= longest {
                 break;
             }
@@ -294,7 +299,7 @@ impl<'a> Words<'a> {
             let varying = strings::windows(heap, cells, self.depth.bytes, values);
             if varying | values[0] == 0 {
                 // Most may have ended, so a long run of zeros must not cost a pass for each window.
-                self.depth.bytes = first_nonzero(heap, cells, self.depth.bytes..longest);
+                self.depth.bytes = strings::first_nonzero(heap, cells, self.depth.bytes..longest);
                 continue;
             }
             let mut chosen = varying;
@@ -322,10 +327,13 @@ impl<'a> Words<'a> {
         !any_padded || self.add_measured(values, flip)
     }
 
-    /// Whether a sample has two rows whose strings differ and whose words so far do not.
-    fn confuses_strings(&self, table: &Table, cells: &[u64]) -> bool {
+    /// Whether rows whose strings differ are likely to tie in the `bits` taken from those so far.
+    fn confuses_strings(&self, table: &Table, cells: &[u64], bits: u32) -> bool {
         // Pairs grow as the square of the sample, so about eight turn up if each row has a twin.
         const SLOT_BITS: u32 = 10;
+        if cells.len() < SAMPLED_ROWS_MIN {
+            return bits < 2 * bit_width(cells.len() as u64);
+        }
         let mut seen = [0u16; 1 << SLOT_BITS];
         let sample = (4 * cells.len().isqrt()).min(cells.len()).min(1 << SLOT_BITS);
         let prefix = |row: usize| self.words[row] >> self.lowest;
@@ -337,28 +345,4 @@ impl<'a> Words<'a> {
                 && table.string(cells[twin]) != table.string(cells[row])
         })
     }
-}
-
-/// The least position in `range` at which one of these strings has a byte other than zero.
-fn first_nonzero(heap: &[u8], cells: &[u64], range: Range<usize>) -> usize {
-    cells.iter().fold(range.end, |least, &cell| {
-        let mut bytes = heap[string_span(cell)].iter().take(least).skip(range.start);
-        bytes.position(|&byte| byte != 0).map_or(least, |zeros| range.start + zeros)
-    })
-}
-
-/// How many bytes from `offset` on are the same in all these strings.
-fn shared_length(heap: &[u8], cells: &[u64], offset: usize) -> usize {
-    let rest = |cell| heap[string_span(cell)].get(offset..).unwrap_or_default();
-    let mut common = rest(cells[0]);
-    for &cell in &cells[1..] {
-        // One window skips a short prefix for less than this pass would cost.
-        if common.len() < 8 {
-            return 0;
-        }
-        if !rest(cell).starts_with(common) {
-            common = &common[..shared_prefix(common, rest(cell))];
-        }
-    }
-    common.len()
 }

@@ -2,23 +2,23 @@
 
 use std::ops::Range;
 
+mod ties;
+mod words;
+
+use ties::lane_to_share;
+use words::{Builder, Coverage, Depth, Rows};
+
+use super::cell::rank_of;
 use super::neighbours::Checker;
 use super::table::Table;
-use super::words::{Builder, Coverage, Depth, Reach, Rows};
 use crate::kernel::field::{self, Field, WORD_BITS};
+use crate::kernel::pivot::PivotSorter;
 use crate::kernel::sort::WordSorter;
 use crate::kernel::{flags, scratch};
 use crate::memory::{Reusable, context};
 
 /// Up to this many rows are compared directly, as building their words would cost more.
 const INSERTION_SORT_MAX: usize = 5;
-
-/// Once one row in so many is out of order, sorting all groups again beats finding those rows.
-const DISORDER_SHARE: usize = 12;
-
-/// About this many rows are then sorted together. They stay in the first-level cache, and leave
-/// their words more bits.
-const TOGETHER_ROWS: usize = 2048;
 
 /// Rows still to be sorted, each group of tied ones on its own.
 struct Task {
@@ -38,6 +38,7 @@ pub(super) struct Sorter {
     indices: Field,
     builder: Builder,
     word_sorter: WordSorter,
+    pivot_sorter: PivotSorter,
     checker: Checker,
     tasks: Vec<Task>,
 }
@@ -48,6 +49,7 @@ impl Reusable for Sorter {
             + 8 * self.words.capacity()
             + self.builder.heap_bytes()
             + self.word_sorter.heap_bytes()
+            + self.pivot_sorter.heap_bytes()
             + self.checker.heap_bytes()
             + self.tasks.capacity() * size_of::<Task>()
     }
@@ -94,38 +96,66 @@ impl Sorter {
                 self.settle(table, rows.clone(), &coverage);
             }
         }
-        while let Some(Task { rows, depth, is_one_group }) = self.tasks.pop() {
-            if is_one_group && rows.len() <= INSERTION_SORT_MAX {
-                self.insertion_sort(table, rows, depth.lanes);
-                continue;
-            } else if is_one_group {
-                self.tied[rows.start + 1..rows.end].fill(1);
-            }
-            let coverage = self.sort_words(table, rows.clone(), depth, false);
-            let later_lanes =
-                (depth.lanes..schema.first_diff).map(|position| schema.sort_lane(position));
-            self.permute(table, rows.clone(), later_lanes.chain(schema.first_diff..all_lanes));
-            self.settle(table, rows, &coverage);
+        while let Some(task) = self.tasks.pop() {
+            self.run(table, task);
         }
 
         if self.any_tied(&rows) {
-            let kept = &mut self.tied[rows];
-            let ties = flags::select(kept, &mut self.checker.places);
-            kept.fill(1);
-            (schema.sum)(table, first, ties, kept);
-            let end = first + flags::count(kept);
-            for lane in unmoved..all_lanes {
-                if !table.is_constant(lane) {
-                    flags::retain(&mut table.lane_and_heap(lane).0[first..], kept);
-                }
-            }
-            if unmoved > 0 {
-                flags::retain(&mut self.words, kept);
-                self.permute(table, first..end, 0..unmoved);
-                self.share_whole_strings(table, first..end);
-            }
-            table.truncate(end);
+            self.sum_tied(table, first, unmoved);
         }
+    }
+
+    /// Sums the tied rows from `first` on, and then moves the `unmoved` leading lanes of those left.
+    fn sum_tied(&mut self, table: &mut Table, first: usize, unmoved: usize) {
+        let (schema, kept) = (table.schema, &mut self.tied[first..table.len()]);
+        (schema.sum)(table, first, kept, &mut self.checker.places);
+        let end = first + flags::count(kept);
+        for lane in unmoved..schema.lanes.len() {
+            if !table.is_constant(lane) {
+                flags::retain(&mut table.lane_and_heap(lane).0[first..], kept);
+            }
+        }
+        if unmoved > 0 {
+            flags::retain(&mut self.words, kept);
+            self.permute(table, first..end, 0..unmoved);
+            self.share_whole_strings(table, first..end);
+        }
+        table.truncate(end);
+    }
+
+    fn run(&mut self, table: &mut Table, Task { rows, depth, is_one_group }: Task) {
+        let (schema, lane) = (table.schema, table.schema.sort_lane(depth.lanes));
+        let later_lanes =
+            (depth.lanes..schema.first_diff).map(|position| schema.sort_lane(position));
+        let unequal_lanes = later_lanes.chain(schema.first_diff..schema.lanes.len());
+        let kind = &schema.lanes[lane];
+
+        if is_one_group && rows.len() <= INSERTION_SORT_MAX {
+            self.insertion_sort(table, rows, depth.lanes);
+        } else if is_one_group && !kind.is_int() && !kind.descending && rank_of(kind).is_none() {
+            self.sort_strings(table, lane, rows.clone(), depth.bytes);
+            self.permute(table, rows.clone(), unequal_lanes);
+            self.share_tied_strings(table, rows.clone(), depth.lanes);
+            self.break_ties(table, rows, depth.lanes + 1);
+        } else {
+            if is_one_group {
+                self.tied[rows.start + 1..rows.end].fill(1);
+            }
+            let coverage = self.sort_words(table, rows.clone(), depth, false);
+            self.permute(table, rows.clone(), unequal_lanes);
+            self.settle(table, rows, &coverage);
+        }
+    }
+
+    /// Like [`Self::sort_words`], by all of one lane of strings that agree for `offset` bytes.
+    fn sort_strings(&mut self, table: &Table, lane: usize, rows: Range<usize>, offset: usize) {
+        context::count_rows(rows.len());
+        self.indices = Field::of_indices(rows.len(), 0);
+        self.builder.fields.clear();
+        let (order, cells) =
+            (scratch(&mut self.words, rows.len()), &table.lane(lane)[rows.clone()]);
+        let (sorter, tied) = (&mut self.word_sorter, &mut self.tied[rows]);
+        self.pivot_sorter.sort(&table.heap, cells, offset, sorter, order, tied);
     }
 
     fn any_tied(&self, rows: &Range<usize>) -> bool {
@@ -168,7 +198,7 @@ impl Sorter {
             return;
         }
         for lane in lanes {
-            match self.builder.fields[lane] {
+            match self.builder.fields.get(lane).copied().flatten() {
                 Some(field) if field.mask == 0 => {}
                 Some(field) => {
                     field::read(words, &mut table.lane_and_heap(lane).0[rows.clone()], field)
@@ -183,90 +213,6 @@ impl Sorter {
                     cells[..words.len()].copy_from_slice(spare);
                 }
             }
-        }
-    }
-
-    /// Gives one cell to the strings that the words of some rows, now in their order, show equal.
-    fn share_whole_strings(&mut self, table: &mut Table, rows: Range<usize>) {
-        for &(position, lowest) in &self.builder.whole_strings {
-            if let Some(lane) = lane_to_share(table, position).filter(|_| !rows.is_empty()) {
-                let tied = scratch(&mut self.checker.changes, rows.len());
-                tied.fill(1);
-                flags::keep_ties(&self.words[..rows.len()], lowest, tied);
-                flags::repeat(&mut table.lane_and_heap(lane).0[rows.clone()], tied);
-            }
-        }
-    }
-
-    /// Sees to what the words of some rows, which are now in their order, left out.
-    fn settle(&mut self, table: &mut Table, rows: Range<usize>, coverage: &Coverage) {
-        self.share_whole_strings(table, rows.clone());
-        if let Some(Reach { lowest, depth }) = coverage.cut.filter(|_| self.any_tied(&rows)) {
-            let lane = table.schema.sort_lane(depth.lanes);
-            self.checker.check(table, lane, depth.bytes, rows.clone(), &self.tied[rows.clone()]);
-            self.untie(table, rows.clone(), depth);
-            if coverage.whole.lowest < lowest {
-                flags::keep_ties(
-                    &self.words[..rows.len()],
-                    coverage.whole.lowest,
-                    &mut self.tied[rows.clone()],
-                );
-            }
-        }
-        self.break_ties(table, rows, coverage.whole.depth.lanes);
-    }
-
-    /// Orders those of some rows that are tied, which are equal in their `equal_lanes` leading lanes.
-    fn break_ties(&mut self, table: &mut Table, rows: Range<usize>, equal_lanes: usize) {
-        for position in equal_lanes..table.schema.first_diff {
-            let (lane, depth) = (table.schema.sort_lane(position), Depth::whole(position));
-            if !self.any_tied(&rows) {
-                return;
-            }
-            if table.is_constant(lane) {
-                continue;
-            }
-            self.checker.check(table, lane, 0, rows.clone(), &self.tied[rows.clone()]);
-            if flags::count(&self.checker.descents[..rows.len()]) * DISORDER_SHARE > rows.len() {
-                return self.sort_together(rows, depth);
-            }
-            self.untie(table, rows.clone(), depth);
-        }
-    }
-
-    /// Applies the last check, of the lane at `depth`: sets aside each group that was out of order,
-    /// and unties the other rows that differed.
-    fn untie(&mut self, table: &mut Table, rows: Range<usize>, depth: Depth) {
-        let (tied, Checker { descents, changes, .. }) =
-            (&mut self.tied[rows.clone()], &mut self.checker);
-        let mut end = 0;
-        while let Some(skipped) = flags::position_of(1, &descents[end..rows.len()]) {
-            let place = end + skipped;
-            let start = tied[..place].iter().rposition(|&tied| tied == 0).unwrap_or(0);
-            end = flags::position_of(0, &tied[place..]).map_or(rows.len(), |after| place + after);
-            changes[start..end].fill(1);
-            self.tasks.push(Task {
-                rows: rows.start + start..rows.start + end,
-                depth,
-                is_one_group: true,
-            });
-        }
-        tied.iter_mut().zip(changes).for_each(|(tied, changed)| *tied &= !*changed);
-
-        if let Some(lane) = lane_to_share(table, depth.lanes) {
-            flags::repeat(&mut table.lane_and_heap(lane).0[rows], tied);
-        }
-    }
-
-    fn sort_together(&mut self, mut rows: Range<usize>, depth: Depth) {
-        while !rows.is_empty() {
-            let least = rows.end.min(rows.start + TOGETHER_ROWS);
-            let end = flags::position_of(0, &self.tied[least..rows.end])
-                .map_or(rows.end, |more| least + more);
-            // These come off the stack before the groups set aside among them, whose rows are
-            // untied and so stay where they are.
-            self.tasks.push(Task { rows: rows.start..end, depth, is_one_group: false });
-            rows.start = end;
         }
     }
 
@@ -292,12 +238,4 @@ impl Sorter {
             (rows.start + 1..rows.end).for_each(|row| table.share_strings(equal_lanes, row));
         }
     }
-}
-
-/// The lane at `position`, if it is of strings that rows could repeat and yet not be summed.
-fn lane_to_share(table: &Table, position: usize) -> Option<usize> {
-    let (schema, lane) = (table.schema, table.schema.sort_lane(position));
-    let mut later_lanes = (position + 1..schema.first_diff).map(|later| schema.sort_lane(later));
-    (!schema.lanes[lane].is_int() && !later_lanes.all(|lane| table.is_constant(lane)))
-        .then_some(lane)
 }
