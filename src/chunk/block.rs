@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut, Range};
 use super::schema::Schema;
 use super::sort::Sorter;
 use super::table::Table;
-use super::{Chunk, thaw};
+use super::{Chunk, Layout, thaw};
 use crate::kernel::lanes;
 use crate::memory::Pooled;
 
@@ -22,6 +22,18 @@ impl Block {
     /// Appends rows of a chunk.
     pub fn push(&mut self, chunk: &Chunk, rows: Range<usize>) {
         thaw::thaw(chunk, rows, self);
+    }
+
+    /// The same, for rows that follow this block's own in order.
+    pub fn push_in_order(&mut self, chunk: &Chunk, rows: Range<usize>) {
+        let (first, [_, vals, _]) = (self.len(), self.schema.levels());
+        self.push(chunk, rows);
+        // A chunk that stores any key or value once stores each so.
+        let is_grouped = |entries| chunk.layout == Layout::Indexed || entries < chunk.len() as u32;
+        let has_plain_vals = self.schema.lanes[vals].iter().all(|lane| lane.is_int());
+        if is_grouped(chunk.keys) && (has_plain_vals || is_grouped(chunk.vals)) {
+            self.note_canonical(first);
+        }
     }
 
     /// Consolidates rows that came from outside, and so are often in order already.

@@ -213,7 +213,7 @@ impl Merge {
             rows = rows_below(next, rows);
         }
         let first = block.len();
-        self.sources[least].take(rows, |chunk, rows| block.push(chunk, rows));
+        self.sources[least].take(rows, |chunk, rows| block.push_in_order(chunk, rows));
         (rows > 0).then_some(Piece::Rows { first, sorted: true })
     }
 

@@ -24,7 +24,7 @@ pub(crate) struct Table {
     /// The bytes of every string.
     pub(super) heap: Vec<u8>,
     /// So many leading rows are *canonical*: in order, and wherever two neighbours are equal up to
-    /// and including a lane of strings, they have one cell there.
+    /// and including a lane of their key or value, they have one cell there.
     pub(super) canonical_rows: usize,
     /// Those of [`Table::bounds`] that are known.
     bounds: Vec<std::cell::Cell<Option<Bounds>>>,
@@ -286,6 +286,24 @@ impl Table {
         for at in first..self.len {
             if let Some(value) = update(T::read(&mut RowSource { cells, at, stride, heap })) {
                 value.write(&mut RowSink { cells, at, stride, heap });
+            }
+        }
+    }
+
+    /// Takes note that the rows from `first` on are canonical among themselves.
+    pub(super) fn note_canonical(&mut self, first: usize) {
+        /// More rows than this that go on with the key before are not worth mending one by one.
+        const MENDED_MAX: usize = 16;
+        self.canonical_rows = self.canonical_rows.min(first);
+        if first == 0 {
+            self.canonical_rows = self.len;
+        } else if self.canonical_rows == first && self.schema.has_text_data() {
+            for row in first..first + MENDED_MAX {
+                if row == self.len || self.compare_lane(0, row - 1, row).is_ne() {
+                    self.canonical_rows = self.len;
+                    return;
+                }
+                self.share_strings(0, row);
             }
         }
     }

@@ -6,8 +6,8 @@ use super::schema::Schema;
 use super::table::Table;
 use super::{Chunk, FIRST_LANE, UPDATES_OF_VAL, VALS_OF_KEY, block_bytes};
 use crate::kernel::lanes::{self, Bounds};
-use crate::kernel::scratch;
 use crate::kernel::strings::{append_strings, string_cell};
+use crate::kernel::{flags, scratch};
 use crate::memory::{Pooled, Reusable, context};
 use crate::order::shape::{Kind, Lane};
 use crate::order::view::View;
@@ -21,14 +21,15 @@ pub(super) fn sign_extend(cell: u64, width: u8) -> u64 {
 /// The buffers for repeating a key or value that several rows share.
 #[derive(Default)]
 struct Expansion {
-    /// For each row, the entry that it belongs to.
+    /// For each row, 1 if it starts another entry, and the entry that it belongs to.
+    starts: Vec<u8>,
     owners: Vec<u32>,
     cells: Vec<u64>,
 }
 
 impl Reusable for Expansion {
     fn heap_bytes(&self) -> usize {
-        4 * self.owners.capacity() + 8 * self.cells.capacity()
+        self.starts.capacity() + 4 * self.owners.capacity() + 8 * self.cells.capacity()
     }
 }
 
@@ -46,7 +47,7 @@ pub(super) fn thaw(chunk: &Chunk, rows: Range<usize>, table: &mut Table) {
         let is_shared = entries.len() < rows.len() && !lanes.is_empty();
         let mut expansion = is_shared.then(Pooled::<Expansion>::take);
         if let Some(expansion) = &mut expansion {
-            let Expansion { owners, cells } = &mut **expansion;
+            let Expansion { starts, owners, cells } = &mut **expansion;
             let firsts = scratch(cells, entries.len() - 1);
             let has_vals_between = level == 0 && chunk.keys != chunk.vals;
             let column = if has_vals_between { VALS_OF_KEY } else { UPDATES_OF_VAL };
@@ -57,7 +58,10 @@ pub(super) fn thaw(chunk: &Chunk, rows: Range<usize>, table: &mut Table) {
                     .iter_mut()
                     .for_each(|first| *first = updates.offset(buffer, *first as usize) as u64);
             }
-            find_owners(firsts, rows.start, scratch(owners, rows.len()));
+            let starts = scratch(starts, rows.len().next_multiple_of(8));
+            starts.fill(0);
+            firsts.iter().for_each(|&row| starts[row as usize - rows.start] = 1);
+            flags::count_up(starts, scratch(owners, starts.len()));
         }
         for lane in lanes {
             let kind = Chunk::stored_kind(chunk.layout, schema, lane);
@@ -68,7 +72,7 @@ pub(super) fn thaw(chunk: &Chunk, rows: Range<usize>, table: &mut Table) {
             };
             match expansion.as_deref_mut() {
                 None => read(&mut cells[first..]),
-                Some(Expansion { owners, cells: distinct }) => {
+                Some(Expansion { owners, cells: distinct, .. }) => {
                     read(scratch(distinct, entries.len()));
                     lanes::gather(distinct, &owners[..rows.len()], &mut cells[first..]);
                 }
@@ -92,17 +96,6 @@ fn bounds(chunk: &Chunk, schema: &Schema, lane: usize, entries: Range<usize>) ->
         low: (header.base ^ sign) + residues.low,
         high: (header.base ^ sign) + residues.high,
     })
-}
-
-/// Numbers each row from `start` on by how many of `first_rows` it has reached.
-fn find_owners(first_rows: &[u64], start: usize, owners: &mut [u32]) {
-    owners.fill(0);
-    first_rows.iter().for_each(|&row| owners[row as usize - start] = 1);
-    let mut owner = 0;
-    for slot in owners {
-        owner += *slot;
-        *slot = owner;
-    }
 }
 
 fn read_column(

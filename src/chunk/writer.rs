@@ -42,7 +42,7 @@ impl Writer {
             self.flush();
             self.chain.push(chunk);
         } else {
-            self.block().push(&chunk, 0..chunk.len());
+            self.block().push_in_order(&chunk, 0..chunk.len());
             self.settle();
         }
     }

@@ -94,6 +94,19 @@ vectorized! {
         flags.chunks(128).map(|flags| usize::from(flags.iter().sum::<u8>())).sum()
     }
 
+    /// For each flag, how many are set up to and including it. Their number must be a multiple of 8.
+    pub(crate) fn count_up(flags: &[u8], counts: &mut [u32]) {
+        let mut before = 0;
+        for (counts, flags) in counts.as_chunks_mut::<8>().0.iter_mut().zip(flags.as_chunks().0) {
+            // Multiplying adds each byte to all those above it.
+            let sums = u64::from_le_bytes(*flags).wrapping_mul(0x0101_0101_0101_0101).to_le_bytes();
+            for (count, sum) in counts.iter_mut().zip(sums) {
+                *count = before + u32::from(sum);
+            }
+            before += u32::from(sums[7]);
+        }
+    }
+
     /// The indices of the flags that are 1.
     pub(crate) fn select<'a>(flags: &[u8], into: &'a mut Vec<u32>) -> &'a [u32] {
         let into = scratch(into, flags.len() + 8);

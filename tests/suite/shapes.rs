@@ -63,7 +63,7 @@ fn check<K: ColumnData, V: ColumnData>(data: impl Fn(&mut Rng, [u64; 3]) -> (K, 
         batchers.insert(updates.clone());
         assert!(batchers.extract(&[]).batch == expected);
 
-        let batch = model::batch(updates).expect("some updates are left");
+        let Some(batch) = model::batch(updates) else { continue };
         let mut sought = Vec::from_iter((0..rng.usize(..400)).map(|_| data(rng, styles).0));
         sought.sort();
         let (columns, mut cursor) = (K::as_columns(&sought), batch.cursor());

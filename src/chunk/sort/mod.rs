@@ -60,13 +60,7 @@ impl Sorter {
     /// sorted already, checking so can spare building any words.
     pub fn consolidate(&mut self, table: &mut Table, first: usize, look_sorted: bool) {
         self.sort_and_sum(table, first, look_sorted);
-        let is_apart = |table: &Table| {
-            table.schema.first_diff > 0
-                && table.compare_lane(table.schema.sort_lane(0), first - 1, first).is_ne()
-        };
-        if first == 0 || (table.canonical_rows == first && first < table.len() && is_apart(table)) {
-            table.canonical_rows = table.len();
-        }
+        table.note_canonical(first);
     }
 
     fn sort_and_sum(&mut self, table: &mut Table, first: usize, look_sorted: bool) {
