@@ -22,6 +22,10 @@ pub(super) fn freeze(table: &Table, layout: Layout, whole: usize, chain: &mut Ve
     context::count_rows(table.len());
     let form = Form { layout, placement: Placement::PartOf(whole.max(table.weight())) };
     let mut freezer = Pooled::<Freezer>::take();
+    if table.weight() <= block_bytes() {
+        chain.reserve_exact(usize::from(chain.is_empty()));
+        return freezer.freeze_within_target(table, 0..table.len(), form, chain);
+    }
     // Rounds to the nearest count, so that a block a little too full makes no sliver.
     let pieces =
         ((table.live_weight() + block_bytes() / 2) / block_bytes().max(1)).clamp(1, table.len());
@@ -114,17 +118,19 @@ impl Freezer {
                 && (layout == Layout::Indexed
                     || (has_text() && often_repeats(table, lanes.end, &rows)))
         };
-        new_key.fill(0);
-        if is_grouped(&key_lanes) && marker.mark_starts(table, key_lanes, &rows, new_key) {
-            keys = Some(flags::select(new_key, key_rows));
+        if is_grouped(&key_lanes) {
+            new_key.fill(0);
+            keys = marker
+                .mark_starts(table, key_lanes, &rows, new_key)
+                .then(|| flags::select(new_key, key_rows));
+        }
+        if val_lanes.is_empty() {
+            vals = keys;
+        } else if keys.is_some() && is_grouped(&val_lanes) {
             new_val.copy_from_slice(new_key);
-            if val_lanes.is_empty() {
-                vals = keys;
-            } else if is_grouped(&val_lanes)
-                && marker.mark_starts(table, val_lanes.clone(), &rows, new_val)
-            {
-                vals = Some(flags::select(new_val, val_rows));
-            }
+            vals = marker
+                .mark_starts(table, val_lanes.clone(), &rows, new_val)
+                .then(|| flags::select(new_val, val_rows));
         }
         let first_vals = match vals {
             None => keys,

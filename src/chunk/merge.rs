@@ -107,18 +107,17 @@ pub(crate) struct Merge {
 
 impl Merge {
     pub fn new(schema: &'static Schema, chains: impl IntoIterator<Item = Vec<Chunk>>) -> Self {
-        let sources = chains.into_iter().filter_map(|mut chunks| {
+        let chains = chains.into_iter();
+        let mut sources = Vec::with_capacity(chains.size_hint().0);
+        for mut chunks in chains {
             chunks.retain(|chunk| chunk.len() > 0);
             chunks.reverse();
             let rows = chunks.iter().map(Chunk::len).sum();
-            (rows > 0).then_some(Source { chunks, taken: 0, rows, recent: rows })
-        });
-        Self {
-            schema,
-            sources: sources.collect(),
-            group_lanes: schema.first_diff,
-            mid_group: false,
+            if rows > 0 {
+                sources.push(Source { chunks, taken: 0, rows, recent: rows });
+            }
         }
+        Self { schema, sources, group_lanes: schema.first_diff, mid_group: false }
     }
 
     /// Keeps the updates of one key and value together, for a caller that will change their times.
@@ -217,9 +216,31 @@ impl Merge {
         (rows > 0).then_some(Piece::Rows { first, sorted: true })
     }
 
+    fn take_all(&mut self, block: &mut Block) -> Piece {
+        let piece = Piece::Rows { first: block.len(), sorted: self.sources.len() == 1 };
+        for Source { chunks, taken, .. } in &mut self.sources {
+            for chunk in chunks.iter().rev() {
+                block.push(chunk, std::mem::take(taken)..chunk.len());
+            }
+        }
+        self.sources.clear();
+        piece
+    }
+
     /// Takes from every source the rows below a pivot chosen to make them weigh about `bytes`.
     fn take_range(&mut self, bytes: usize, block: &mut Block) -> Piece {
         let (schema, first, total) = (self.schema, block.len(), self.rows());
+        if total < RUN_ROWS_MIN
+            && self
+                .sources
+                .iter()
+                .flat_map(|source| &source.chunks)
+                .map(Chunk::weight)
+                .sum::<usize>()
+                <= bytes
+        {
+            return self.take_all(block);
+        }
         // The first source to reach its quota ends the range, so quotas should match how dense each
         // source is here. The last range is the best guess, and the sources' sizes the safest.
         let recent: usize = self.sources.iter().map(|source| source.recent).sum();
@@ -236,10 +257,7 @@ impl Merge {
             .min_by(|left, right| left.compare(*right, schema, schema.first_diff));
 
         let Some(RowAt(pivot_chunk, pivot_row)) = pivot else {
-            for source in &mut self.sources {
-                source.take(source.rows, |chunk, rows| block.push(chunk, rows));
-            }
-            return Piece::Rows { first, sorted: self.sources.len() == 1 };
+            return self.take_all(block);
         };
         let pivot_chunk = pivot_chunk.clone();
         let pivot = RowAt(&pivot_chunk, pivot_row);

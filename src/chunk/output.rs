@@ -1,6 +1,6 @@
 //! Writes the buffer that a [`View`](crate::order::view::View) reads.
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::cast_slice_mut;
 
 use super::table::Table;
 use crate::kernel::lanes::{self, Bounds};
@@ -8,6 +8,10 @@ use crate::kernel::packed::{Packed, narrow};
 use crate::kernel::strings::{self, Lengths, string_span};
 use crate::kernel::{FEW, scratch};
 use crate::order::list::ListOps;
+
+/// Unused words before a buffer. Without them it would be copied to 16 bytes further into a page,
+/// which on AMD's processors makes `memcpy` many times slower.
+const LEAD: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Output {
@@ -29,25 +33,30 @@ impl Words {
     fn allocate(&mut self, bytes: usize) -> usize {
         let start = self.len;
         self.len += bytes.div_ceil(8);
-        scratch(&mut self.words, self.len);
+        scratch(&mut self.words, LEAD + self.len + strings::SLACK / 8);
         start
+    }
+
+    /// The words from `start` on, and some slack after them.
+    #[inline(always)]
+    fn tail(&mut self, start: usize) -> &mut [u64] {
+        &mut self.words[LEAD + start..]
     }
 
     #[inline]
     fn set_header(&mut self, column: usize, header: Packed) {
-        self.words[column * Packed::WORDS..][..Packed::WORDS]
-            .copy_from_slice(cast_slice(&[header]));
+        self.tail(0).as_chunks_mut::<{ Packed::WORDS }>().0[column] = bytemuck::must_cast(header);
     }
 
     /// Writes each `value - base` in `width` bytes.
-    #[inline]
+    #[inline(always)]
     fn write(&mut self, column: usize, values: &[u64], base: u64, stride: u64, width: usize) {
         let start = self.allocate(values.len() * width);
         if width == 8 && values.len() <= FEW {
-            let words = self.words[start..].iter_mut();
+            let words = self.tail(start).iter_mut();
             words.zip(values).for_each(|(word, value)| *word = value.wrapping_sub(base));
         } else if width > 0 {
-            narrow(values, base, width, &mut self.words[start..self.len]);
+            narrow(values, base, width, self.tail(start));
         }
         self.set_header(column, Packed::new(base, stride, 8 * start, width));
     }
@@ -67,10 +76,11 @@ impl Output {
     pub fn finish(&mut self) -> &[u64] {
         // Lets a reader load eight bytes from anywhere in a column.
         self.buffer.allocate(8);
-        &self.buffer.words[..self.buffer.len]
+        &self.buffer.words[LEAD..][..self.buffer.len]
     }
 
     /// Writes where each group starts and the last ends. `None` means groups of one.
+    #[inline]
     pub fn write_starts(&mut self, column: usize, starts: Option<&[u32]>, end: usize) {
         let Some(starts) = starts else { return self.buffer.write(column, &[], 0, 1, 0) };
         let excess = scratch(&mut self.offsets, starts.len() + 1);
@@ -137,8 +147,7 @@ impl Output {
             return None;
         }
         let start = self.buffer.allocate(total);
-        let words = scratch(&mut self.buffer.words, self.buffer.len + strings::SLACK / 8);
-        strings::concatenate(&table.heap, cells, longest, cast_slice_mut(&mut words[start..]));
+        strings::concatenate(&table.heap, cells, longest, cast_slice_mut(self.buffer.tail(start)));
         let lengths = cells.iter().map(|&cell| string_span(cell).len() as u64);
         self.write_offsets(
             column,
@@ -161,7 +170,7 @@ impl Output {
         let mut lengths = vec![0; cells.len()];
         let items = (list.freeze)(&lists, &mut lengths);
         let start = self.buffer.allocate(size_of_val(&items[..]));
-        self.buffer.words[start..][..items.len()].copy_from_slice(&items);
+        self.buffer.tail(start)[..items.len()].copy_from_slice(&items);
         self.write_offsets(column, start, lanes::bounds(&lengths, 0).low, lengths.into_iter());
         lists.iter().map(|list| list.len()).sum()
     }

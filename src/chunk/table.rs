@@ -10,7 +10,7 @@ use super::cell::Cell;
 use super::schema::Schema;
 use super::transfer::{RowSink, RowSource};
 use crate::kernel::lanes::{self, Bounds};
-use crate::kernel::strings::{self, string_cell, string_span};
+use crate::kernel::strings::{self, push_string, string_span};
 use crate::memory::Reusable;
 use crate::order::ColumnData;
 
@@ -82,6 +82,9 @@ impl Table {
 
     /// The [`Self::weight`] without the strings of rows that are gone.
     pub fn live_weight(&self) -> usize {
+        if self.heap.is_empty() {
+            return self.weight();
+        }
         let lanes = self.schema.lanes.iter().enumerate().filter(|(_, lane)| !lane.is_int());
         let text: usize = lanes.map(|(lane, _)| strings::lengths(self.lane(lane)).total).sum();
         self.len * self.schema.row_bytes() + text.min(self.heap.len())
@@ -141,7 +144,7 @@ impl Table {
 
     /// Adds rows whose cells the caller must then set. `limit` is the most rows expected in all.
     #[inline]
-    fn add_rows(&mut self, rows: usize, limit: usize) {
+    pub(super) fn add_rows(&mut self, rows: usize, limit: usize) {
         self.forget_bounds(0..self.bounds.len());
         self.add_bounded_rows(rows, limit);
     }
@@ -248,9 +251,7 @@ impl Table {
                 let (mut source, mut copy) = (0, 0);
                 for cell in &mut cells[first..] {
                     if std::mem::replace(&mut source, *cell) != *cell {
-                        let start = heap.len();
-                        heap.extend_from_slice(other.string(*cell));
-                        copy = string_cell(start..heap.len());
+                        copy = push_string(heap, other.string(*cell));
                     }
                     *cell = copy;
                 }

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use super::cell::Cell;
 use super::schema::Schema;
 use super::table::Table;
 use super::{Chunk, FIRST_LANE, UPDATES_OF_VAL, VALS_OF_KEY, block_bytes};
 use crate::kernel::lanes::{self, Bounds};
-use crate::kernel::strings::{append_strings, string_cell};
-use crate::kernel::{flags, scratch};
+use crate::kernel::strings::{append_strings, push_string, string_cell};
+use crate::kernel::{FEW, flags, scratch};
 use crate::memory::{Pooled, Reusable, context};
 use crate::order::shape::{Kind, Lane};
 use crate::order::view::View;
@@ -34,13 +35,13 @@ impl Reusable for Expansion {
 }
 
 pub(super) fn thaw(chunk: &Chunk, rows: Range<usize>, table: &mut Table) {
-    if rows.is_empty() {
-        return;
+    context::count_rows(rows.len());
+    if rows.len() <= FEW {
+        return thaw_few(chunk, rows, table);
     }
     let (schema, view, first) = (table.schema, chunk.view(), table.len());
-    context::count_rows(rows.len());
-    let (lower, upper) = (chunk.entries(rows.start), chunk.entries(rows.end - 1));
     table.add_bounded_rows(rows.len(), 2 * block_bytes() / schema.row_bytes());
+    let (lower, upper) = (chunk.entries(rows.start), chunk.entries(rows.end - 1));
 
     for (level, lanes) in schema.levels().into_iter().enumerate() {
         let entries = lower[level]..upper[level] + 1;
@@ -79,6 +80,25 @@ pub(super) fn thaw(chunk: &Chunk, rows: Range<usize>, table: &mut Table) {
             }
             table.extend_bounds(lane, first, || bounds(chunk, schema, lane, entries.clone()));
         }
+    }
+}
+
+/// Copies a cell at a time, which for a few rows is quicker than starting on each column.
+fn thaw_few(chunk: &Chunk, rows: Range<usize>, table: &mut Table) {
+    let (schema, first) = (table.schema, table.len());
+    table.add_rows(rows.len(), block_bytes() / schema.row_bytes());
+    let mut earlier = [usize::MAX; 3];
+    for (row, place) in rows.zip(first..) {
+        let entries = chunk.entries(row);
+        for lane in 0..schema.lanes.len() {
+            let (level, (cells, heap)) = (schema.level_of(lane), table.lane_and_heap(lane));
+            cells[place] = match chunk.cell(schema, lane, entries[level]) {
+                Cell::Int(cell) => cell,
+                Cell::Bytes(_) if entries[level] == earlier[level] => cells[place - 1],
+                Cell::Bytes(bytes) => push_string(heap, &bytes),
+            };
+        }
+        earlier = entries;
     }
 }
 

@@ -5,8 +5,7 @@ use std::ops::Range;
 
 use columnar::BorrowedOf;
 
-use crate::kernel;
-use crate::kernel::strings::{append_strings, string_cell, string_span};
+use crate::kernel::strings::{append_strings, push_string, string_cell, string_span};
 use crate::order::encoding::Encoder;
 use crate::order::{ColumnData, ColumnSink, Sink, Source};
 
@@ -34,8 +33,8 @@ impl Sink for RowSink<'_> {
 
     #[inline(always)]
     fn bytes(&mut self, bytes: &[u8]) {
-        self.cell(string_cell(self.heap.len()..self.heap.len() + bytes.len()));
-        kernel::bytes::append(self.heap, bytes);
+        let cell = push_string(self.heap, bytes);
+        self.cell(cell);
     }
 
     #[inline]

@@ -4,9 +4,9 @@ use std::ops::{BitXor, Range};
 
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 
+use super::bit_width;
 use super::interpolate::interpolate;
 use super::lanes::Bounds;
-use super::{FEW, bit_width};
 
 /// Locates a column in a buffer, and says how to read it:
 ///
@@ -73,12 +73,10 @@ impl Packed {
         self.value(buffer, index) as usize + index * self.stride as usize
     }
 
-    /// The bounds of the residues in `range`, if they are many and narrow, and so quick to scan.
+    /// The bounds of the residues in `range`, if they are narrow and so quick to scan.
     #[inline]
     pub fn residue_bounds(&self, buffer: &[u8], range: Range<usize>) -> Option<Bounds> {
-        let residues = (range.len() > FEW)
-            .then(|| &buffer[self.position(range.start)..self.position(range.end)])?;
-        narrow_bounds(residues, self.width())
+        narrow_bounds(&buffer[self.position(range.start)..self.position(range.end)], self.width())
     }
 
     /// Searches sorted values for the first that the last is at most `gap` past. Returns its index,
@@ -117,10 +115,6 @@ impl Packed {
     /// Reads consecutive values, beginning with the one at `start`.
     #[inline]
     pub fn unpack(&self, buffer: &[u8], start: usize, into: &mut [u64]) {
-        if into.len() <= FEW {
-            let value = |index| self.value(buffer, index).wrapping_add(index as u64 * self.stride);
-            return into.iter_mut().zip(start..).for_each(|(slot, index)| *slot = value(index));
-        }
         let residues = &buffer[self.position(start)..self.position(start + into.len())];
         widen(residues, self.width(), self.base, into);
         if self.stride != 0 {

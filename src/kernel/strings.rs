@@ -27,6 +27,14 @@ fn check_limits(start: usize, len: usize) {
     assert!(start >> (64 - LENGTH_BITS) == 0, "colmerge: over 16 GiB of strings to sort at once");
 }
 
+/// Appends a string to a heap, and returns its cell.
+#[inline(always)]
+pub(crate) fn push_string(heap: &mut Vec<u8>, bytes: &[u8]) -> u64 {
+    let cell = string_cell(heap.len()..heap.len() + bytes.len());
+    super::bytes::append(heap, bytes);
+    cell
+}
+
 /// The inverse of [`string_cell`].
 #[inline(always)]
 pub(crate) fn string_span(cell: u64) -> Range<usize> {

@@ -1,6 +1,6 @@
 //! Scratch space that a worker's arrangements borrow in turn, so that an idle one holds none.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};
 
@@ -14,10 +14,17 @@ pub(crate) trait Reusable: Any + Default {
     fn heap_bytes(&self) -> usize;
 }
 
+struct Item {
+    /// The value's type, which is slow to ask it for.
+    id: TypeId,
+    value: Box<dyn Any>,
+    bytes: usize,
+}
+
 #[derive(Default)]
 struct Pool {
-    /// Each item with its heap bytes, the most recently returned last.
-    items: Vec<(Box<dyn Any>, usize)>,
+    /// Those returned recently tend to come last.
+    items: Vec<Item>,
     bytes: usize,
 }
 
@@ -39,10 +46,10 @@ pub(crate) struct Pooled<T: Reusable>(Option<Box<T>>);
 impl<T: Reusable> Pooled<T> {
     pub fn take() -> Self {
         let reused = POOL.with_borrow_mut(|pool| {
-            let index = pool.items.iter().rposition(|(item, _)| item.is::<T>())?;
-            let (item, bytes) = pool.items.remove(index);
-            pool.bytes -= bytes;
-            item.downcast().ok()
+            let index = pool.items.iter().rposition(|item| item.id == TypeId::of::<T>())?;
+            let item = pool.items.swap_remove(index);
+            pool.bytes -= item.bytes;
+            item.value.downcast().ok()
         });
         Self(Some(reused.unwrap_or_default()))
     }
@@ -61,10 +68,10 @@ impl<T: Reusable> Drop for Pooled<T> {
         let _ = POOL.try_with(|pool| {
             let pool = &mut *pool.borrow_mut();
             while pool.bytes + bytes > limit || pool.items.len() == ITEMS_MAX {
-                pool.bytes -= pool.items.remove(0).1;
+                pool.bytes -= pool.items.remove(0).bytes;
             }
             pool.bytes += bytes;
-            pool.items.push((item, bytes));
+            pool.items.push(Item { id: TypeId::of::<T>(), value: item, bytes });
         });
     }
 }

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use differential_dataflow::trace::implementations::spine_fueled::{Merger, SpineBatch};
-use timely::progress::frontier::AntichainRef;
+use timely::progress::frontier::{Antichain, AntichainRef};
 
 use super::ValBatch;
 use crate::chunk::{Block, Chunk, Layout, Merge, Piece, Schema, Writer, block_bytes, precedes};
@@ -34,7 +34,7 @@ pub struct BatchMerger<K, V, T, R> {
 
 struct Progress<T> {
     schema: &'static Schema,
-    frontier: Vec<T>,
+    frontier: Antichain<T>,
     merge: Merge,
     /// Whether the merge is of the two batches, and not yet of the chains that they gave.
     is_advancing: bool,
@@ -63,7 +63,7 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> Merger<ValBatch
         let merge = Merge::new(schema, [chain(left), chain(right)]).grouped_by_val();
         let progress = Progress {
             schema,
-            frontier: frontier.to_vec(),
+            frontier: frontier.to_owned(),
             writer: merge.writer(Layout::Indexed),
             merge,
             is_advancing: true,
@@ -84,7 +84,7 @@ impl<K: ColumnData, V: ColumnData, T: ColumnTime, R: ColumnDiff> Merger<ValBatch
         assert_eq!(merge.rows(), 0, "a merge is done only once it leaves fuel unspent");
         let mut batch = ValBatch::new(chains.pop()?)?;
         if any_stale {
-            batch.since = frontier.into();
+            batch.since = frontier.elements().into();
         }
         Some(batch)
     }
@@ -130,8 +130,7 @@ impl<T: ColumnTime> Progress<T> {
             }
         };
         let block = self.writer.block();
-        let advanced =
-            self.is_advancing && advance(block, first, AntichainRef::new(&self.frontier));
+        let advanced = self.is_advancing && advance(block, first, self.frontier.borrow());
         if advanced || !sorted {
             block.consolidate_from(first);
         }
@@ -151,7 +150,7 @@ impl<T: ColumnTime> Progress<T> {
             self.any_stale = true;
             return true;
         }
-        let frontier = AntichainRef::new(&self.frontier);
+        let frontier = self.frontier.borrow();
         let mut rows = chunk.rows_with_distinct_times(self.schema);
         rows.all(|row| frontier.less_equal(&chunk.time::<T>(self.schema, row)))
     }

@@ -68,6 +68,23 @@ pub fn run(report: &mut Report) {
             (0..10).map(|_| random_id(rng.u64(..))).collect::<String>(),
         )
     });
+    row(report, "file paths", 200_000, 500, |rng: &mut Rng, _, _| {
+        let folders = (0..rng.usize(2..8)).scan(1, |id, _| {
+            *id = *id * 31 + skewed(rng, 12);
+            Some(format!("/{}_dir", word(*id)))
+        });
+        insert(String::from_iter(folders), rng.u64(..1000))
+    });
+    row(report, "ascending names", 3_000, 1_000, |_: &mut Rng, index, _| {
+        insert(format!("order-{index:09}"), index)
+    });
+    row(report, "keys of every magnitude", 90_000, 333, |rng: &mut Rng, _, _| {
+        churn(&mut rng.fork(), (rng.u64(..) >> rng.u32(..64), rng.u64(..100)), 9)
+    });
+    row(report, "one record repeated", 300_000, 1_024, |_: &mut Rng, _, _| insert(7u64, 7u64));
+    row(report, "a handful", 12, 12, |rng: &mut Rng, _, _| {
+        churn(&mut rng.fork(), (rng.u64(..1_000_000), rng.u64(..1_000_000)), 2)
+    });
     row(report, "wide records", 5_000, 1, |rng: &mut Rng, _, len| {
         let (score, link) = (Desc(F64(rng.f64())), rng.bool().then(|| url(rng.u64(..len))));
         insert(
