@@ -45,6 +45,13 @@ impl Sink for RowSink<'_> {
     }
 
     #[inline(always)]
+    fn word_list(&mut self, words: impl ExactSizeIterator<Item = u64>, width: usize) {
+        let start = self.heap.len();
+        Encoder(self.heap).words(words, width);
+        self.cell(string_cell(start..self.heap.len()));
+    }
+
+    #[inline(always)]
     fn absent(&mut self, lanes: usize) {
         (0..lanes).for_each(|_| self.cell(0));
     }

@@ -75,7 +75,7 @@ impl<T: ColumnData> Compared<T> {
     }
 
     pub fn read(source: &mut impl Source) -> T {
-        source.list(Self::decode).pop().expect("a compared value is a list of one")
+        source.list(None, Self::decode).pop().expect("a compared value is a list of one")
     }
 
     pub fn view(view: View<'_>, lane: usize, index: usize) -> Ref<'_, T> {
@@ -86,6 +86,7 @@ impl<T: ColumnData> Compared<T> {
 impl<T: ColumnData> Codec for Compared<T> {
     type Item = T;
     const ORDERED: bool = false;
+    const WIDTH: Option<usize> = None;
     const UNPROVEN: bool = true;
     const FINGERPRINT: u32 = 1;
 

@@ -4,6 +4,7 @@
 //! integer   big-endian at its own width, with the sign bit flipped
 //! string    its bytes, with 00 as 01 01 and 01 as 01 02, then 00
 //! list      01 before each item, then 00 (left off when the list ends its lane)
+//!           a list of integers that is a whole lane has neither, as its items have one width
 //! reversed  the complement of the above
 //! ```
 
@@ -65,6 +66,32 @@ impl Encoder<'_> {
             write(item, self);
         }
     }
+
+    /// Writes a list of words that nothing follows.
+    #[inline(always)]
+    pub(crate) fn words(&mut self, words: impl ExactSizeIterator<Item = u64>, width: usize) {
+        let start = self.0.len();
+        self.0.resize(start + words.len() * width, 0);
+        for (bytes, word) in self.0[start..].chunks_exact_mut(width).zip(words) {
+            bytes.copy_from_slice(&word.to_be_bytes()[8 - width..]);
+        }
+    }
+}
+
+/// Reads the items of a list that is a whole lane, which are words if they have a `width`.
+#[inline(always)]
+pub(crate) fn read_lane<T>(
+    bytes: &[u8],
+    width: Option<usize>,
+    read: impl Fn(&mut Decoder) -> T,
+    into: &mut Vec<T>,
+) {
+    match width {
+        Some(width) => {
+            into.extend(bytes.chunks_exact(width).map(|item| read(&mut Decoder::new(item))))
+        }
+        None => Decoder::new(bytes).read_items(read, into),
+    }
 }
 
 impl Sink for Encoder<'_> {
@@ -102,14 +129,11 @@ impl<'a> Decoder<'a> {
         Self { bytes, mask: 0 }
     }
 
-    /// Steps to the next item of a list, if there is one.
     #[inline]
-    pub(crate) fn next_item(&mut self) -> bool {
-        self.bytes.split_off_first().is_some_and(|&marker| marker ^ self.mask == ITEM)
-    }
-
-    pub(crate) fn items<T>(&mut self, read: impl Fn(&mut Decoder) -> T) -> Vec<T> {
-        std::iter::from_fn(|| self.next_item().then(|| read(self))).collect()
+    fn read_items<T>(&mut self, read: impl Fn(&mut Decoder) -> T, into: &mut Vec<T>) {
+        while self.bytes.split_off_first().is_some_and(|&marker| marker ^ self.mask == ITEM) {
+            into.push(read(self));
+        }
     }
 }
 
@@ -118,7 +142,9 @@ impl Source for Decoder<'_> {
     fn int(&mut self, width: usize, signed: bool) -> u64 {
         let (bytes, rest) = self.bytes.split_at(width);
         self.bytes = rest;
-        let biased = bytes.iter().fold(0, |word, byte| word << 8 | u64::from(byte ^ self.mask));
+        let mut word = [self.mask; 8];
+        word[8 - width..].copy_from_slice(bytes);
+        let biased = u64::from_be_bytes(word) ^ u64::from_ne_bytes([self.mask; 8]);
         biased.wrapping_sub(sign_bit(width, signed))
     }
 
@@ -126,8 +152,10 @@ impl Source for Decoder<'_> {
         unescape(&mut self.bytes, self.mask).expect("an encoder wrote this string")
     }
 
-    fn list<T>(&mut self, read: impl Fn(&mut Decoder) -> T) -> Vec<T> {
-        self.items(read)
+    fn list<T>(&mut self, _width: Option<usize>, read: impl Fn(&mut Decoder) -> T) -> Vec<T> {
+        let mut items = Vec::new();
+        self.read_items(read, &mut items);
+        items
     }
 
     fn absent(&mut self, _lanes: usize) {}

@@ -21,6 +21,12 @@ impl<T: ColumnData> Leading<T> {
 
     pub const IS_INT: bool = Self::LANE.is_int();
 
+    /// The bytes of the word, if that is all of a value and cursors borrow it.
+    pub const WHOLE_WIDTH: Option<usize> = match Self::LANE.kind {
+        Kind::Native(width) if T::LANES == 1 => Some(width as usize),
+        _ => None,
+    };
+
     #[inline(always)]
     fn word(cell: u64) -> u64 {
         // A batch stores a borrowed integer without the bits above its width.
@@ -32,10 +38,20 @@ impl<T: ColumnData> Leading<T> {
     }
 
     #[inline(always)]
-    pub fn of(item: Ref<'_, T>) -> u64 {
+    fn written(write: impl FnOnce(&mut FirstCell)) -> u64 {
         let mut first = FirstCell(None);
-        T::write_ref(item, &mut first);
+        write(&mut first);
         Self::word(first.0.unwrap_or(0))
+    }
+
+    #[inline(always)]
+    pub fn of(item: Ref<'_, T>) -> u64 {
+        Self::written(|sink| T::write_ref(item, sink))
+    }
+
+    #[inline(always)]
+    pub fn of_owned(item: &T) -> u64 {
+        Self::written(|sink| item.write(sink))
     }
 
     /// The word at `index` of a batch's lanes, of which this type's start at `lane`.

@@ -10,7 +10,8 @@ use differential_dataflow::dynamic::pointstamp::PointStamp;
 use timely::progress::Timestamp;
 
 use super::check::{self, Checked};
-use super::encoding::{Decoder, Encoder};
+use super::encoding::{Decoder, Encoder, read_lane};
+use super::leading::Leading;
 use super::shape::{Kind, Shape};
 use super::view::View;
 use super::{ColumnData, ColumnSink, Sink, Source};
@@ -35,6 +36,8 @@ pub(crate) trait Codec {
     type Item: ColumnData;
     /// Whether the bytes compare as the items do.
     const ORDERED: bool;
+    /// The bytes of an item, if each is written as its [`Leading`] word.
+    const WIDTH: Option<usize>;
     const UNPROVEN: bool;
     const FINGERPRINT: u32;
     fn encode(item: Ref<'_, Self::Item>, encoder: &mut Encoder);
@@ -47,6 +50,7 @@ pub(crate) struct Plain<T>(PhantomData<T>);
 impl<T: ColumnData> Codec for Plain<T> {
     type Item = T;
     const ORDERED: bool = !T::SHAPE.survey().compared;
+    const WIDTH: Option<usize> = Leading::<T>::WHOLE_WIDTH;
     const UNPROVEN: bool = T::SHAPE.survey().unproven;
     const FINGERPRINT: u32 = T::SHAPE.fingerprint();
 
@@ -54,6 +58,7 @@ impl<T: ColumnData> Codec for Plain<T> {
         T::write_ref(item, encoder);
     }
 
+    #[inline(always)]
     fn decode(decoder: &mut Decoder) -> T {
         T::read(decoder)
     }
@@ -73,13 +78,12 @@ pub(crate) const fn shape<C: Codec>() -> Shape {
 }
 
 fn freeze<C: Codec>(lists: &[&[u8]], lengths: &mut [u64]) -> Vec<u64> {
-    let mut items = ContainerOf::<C::Item>::default();
+    let (mut items, mut decoded) = (ContainerOf::<C::Item>::default(), Vec::new());
     for (list, length) in lists.iter().zip(lengths) {
-        let (mut decoder, before) = (Decoder::new(list), items.len());
-        while decoder.next_item() {
-            items.push(&C::decode(&mut decoder));
-        }
-        *length = (items.len() - before) as u64;
+        decoded.clear();
+        read_lane(list, C::WIDTH, C::decode, &mut decoded);
+        Push::extend(&mut items, &decoded);
+        *length = decoded.len() as u64;
     }
     serialize::<C::Item>(&items)
 }
@@ -91,11 +95,25 @@ pub(crate) fn serialize<T: ColumnData>(items: &ContainerOf<T>) -> Vec<u64> {
 }
 
 fn thaw<C: Codec>(view: View<'_>, lane: usize, index: usize, into: &mut Vec<u8>) {
-    Encoder(into).items(view.list::<C::Item>(lane, index).into_iter(), C::encode);
+    let items = view.list::<C::Item>(lane, index);
+    match C::WIDTH {
+        Some(width) => Encoder(into).words(words::<C::Item>(items), width),
+        None => Encoder(into).items(items.into_iter(), C::encode),
+    }
+}
+
+/// The [`Leading`] word of each item of a list.
+#[inline(always)]
+pub(super) fn words<T: ColumnData>(items: Ref<'_, Vec<T>>) -> impl ExactSizeIterator<Item = u64> {
+    (0..items.len()).map(move |index| Leading::<T>::of(items.get(index)))
 }
 
 fn rank<C: Codec>(lists: &[&[u8]], ranks: &mut [u64]) {
-    let decoded = lists.iter().map(|list| Decoder::new(list).items(C::decode));
+    let decoded = lists.iter().map(|list| {
+        let mut items = Vec::new();
+        read_lane(list, C::WIDTH, C::decode, &mut items);
+        items
+    });
     let mut lists: Vec<_> = decoded.zip(ranks).collect();
     lists.sort_by(|left, right| left.0.cmp(&right.0));
     for (rank, equal) in (0..).zip(lists.chunk_by_mut(|left, right| left.0 == right.0)) {

@@ -29,6 +29,7 @@ mod wrappers;
 
 use check::Checked;
 use encoding::{Decoder, Encoder};
+use leading::Leading;
 use shape::Shape;
 pub use text::AsStr;
 use view::View;
@@ -103,12 +104,18 @@ pub trait ColumnData:
 
     #[doc(hidden)]
     fn write_list(items: &[Self], sink: &mut impl Sink) {
-        sink.list(items.iter(), |item, encoder| item.write(encoder));
+        match Leading::<Self>::WHOLE_WIDTH {
+            Some(width) => sink.word_list(items.iter().map(Leading::of_owned), width),
+            None => sink.list(items.iter(), |item, encoder| item.write(encoder)),
+        }
     }
 
     #[doc(hidden)]
     fn write_list_ref(items: Ref<'_, Vec<Self>>, sink: &mut impl Sink) {
-        sink.list(items.into_iter(), |item, encoder| Self::write_ref(item, encoder));
+        match Leading::<Self>::WHOLE_WIDTH {
+            Some(width) => sink.word_list(list::words::<Self>(items), width),
+            None => sink.list(items.into_iter(), |item, encoder| Self::write_ref(item, encoder)),
+        }
     }
 
     #[doc(hidden)]
@@ -122,7 +129,7 @@ pub trait ColumnData:
 
     #[doc(hidden)]
     fn read_list(source: &mut impl Source) -> Vec<Self> {
-        source.list(|decoder| Self::read(decoder))
+        source.list(Leading::<Self>::WHOLE_WIDTH, |decoder| Self::read(decoder))
     }
 
     #[doc(hidden)]
@@ -153,6 +160,11 @@ pub trait Sink {
     fn bytes(&mut self, bytes: &[u8]);
     /// A list, each item of which `write` encodes.
     fn list<I: Iterator>(&mut self, items: I, write: impl Fn(I::Item, &mut Encoder));
+    /// A list of items that are each an unsigned word of `width` bytes.
+    #[inline(always)]
+    fn word_list(&mut self, words: impl ExactSizeIterator<Item = u64>, width: usize) {
+        self.list(words, |word, encoder| encoder.int(word, width, false));
+    }
     /// The lanes of a variant that the value is not.
     fn absent(&mut self, lanes: usize);
     /// Lanes in descending order.
@@ -175,9 +187,11 @@ pub trait Source {
     fn int(&mut self, width: usize, signed: bool) -> u64;
     /// See [`Sink::bytes`].
     fn bytes(&mut self) -> Cow<'_, [u8]>;
-    /// See [`Sink::list`].
-    fn list<T>(&mut self, read: impl Fn(&mut Decoder) -> T) -> Vec<T> {
-        Decoder::new(&self.bytes()).items(read)
+    /// See [`Sink::list`], or given a `width`, [`Sink::word_list`].
+    fn list<T>(&mut self, width: Option<usize>, read: impl Fn(&mut Decoder) -> T) -> Vec<T> {
+        let mut items = Vec::new();
+        encoding::read_lane(&self.bytes(), width, read, &mut items);
+        items
     }
     /// See [`Sink::absent`].
     fn absent(&mut self, lanes: usize);

@@ -45,6 +45,7 @@ suites! {
     options: (Option<i32>, bool, Option<String>), Option<Option<u64>>, u64, i64;
     lists: Vec<i16>, Vec<(Option<String>, Vec<u8>)>, PointStamp<u64>, Vec<i32>;
     arrays: [u8; 9], OneOf<[i64; 2], Vec<()>, Vec<Vec<F64>>, PointStamp<u64>>, u64, i64;
+    integer_lists: Vec<Desc<i8>>, (Vec<u64>, Vec<Vec<Desc<u16>>>), u64, i64;
     descending: OneOf<Desc<String>, Desc<i32>, Desc<Vec<u16>>, Desc<Option<Desc<u64>>>>, Vec<Desc<(String, Vec<i8>)>>, u64, i64;
     rows: Row, Row, u64, i64;
     structs: Order<String, 2>, (Unit, Meters, Wide), u64, i64;

@@ -62,6 +62,9 @@ pub fn run(report: &mut Report) {
     row(report, "paths as lists", 60_000, 2_000, |rng: &mut Rng, _, _| {
         insert(Vec::from_iter((0..rng.usize(1..7)).map(|_| skewed(rng, 300) as u32)), ())
     });
+    row(report, "long lists as values", 10_000, 1_024, |rng: &mut Rng, _, _| {
+        insert(rng.u32(..3000), Vec::from_iter((0..rng.usize(..100)).map(|_| rng.u64(..100))))
+    });
     row(report, "long documents", 40_000, 50, |rng: &mut Rng, _, len| {
         insert(
             word(skewed(rng, len)) + "@example.org",
