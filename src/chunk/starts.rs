@@ -41,14 +41,9 @@ impl Marker {
         let schema = table.schema;
         let cells_tell = schema.is_by_key() && rows.end <= table.canonical_rows;
         starts[0] = 1;
-        for lane in lanes {
+        for lane in lanes.clone() {
             let cells = &table.lane(lane)[rows.clone()];
             if cells_tell || schema.lanes[lane].is_int() {
-                debug_assert!((1..cells.len()).all(|row| {
-                    starts[row] == 1
-                        || cells[row - 1] == cells[row]
-                        || table.compare_lane(lane, rows.start + row - 1, rows.start + row).is_ne()
-                }));
                 flags::mark_changes(cells, starts);
             } else {
                 let tied = scratch(&mut self.tied, starts.len());
@@ -65,9 +60,15 @@ impl Marker {
                     .for_each(|(start, change)| *start |= change);
             }
             if flags::position_of(0, starts).is_none() {
-                return false;
+                break;
             }
         }
+        debug_assert!((1..starts.len()).all(|row| {
+            let (earlier, later) = (rows.start + row - 1, rows.start + row);
+            let is_repeat =
+                (0..lanes.end).all(|lane| table.compare_lane(lane, earlier, later).is_eq());
+            starts[row] == u8::from(!is_repeat)
+        }));
         flags::position_of(0, starts).is_some()
     }
 }

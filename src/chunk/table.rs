@@ -23,8 +23,8 @@ pub(crate) struct Table {
     len: usize,
     /// The bytes of every string.
     pub(super) heap: Vec<u8>,
-    /// So many leading rows are *canonical*: in order, and wherever two neighbours are equal up to
-    /// and including a lane of their key or value, they have one cell there.
+    /// So many leading rows are *canonical*: in order, with the same cells for their key wherever
+    /// neighbours have the same key, and likewise for the value where they have the same of both.
     pub(super) canonical_rows: usize,
     /// Those of [`Table::bounds`] that are known.
     bounds: Vec<std::cell::Cell<Option<Bounds>>>,

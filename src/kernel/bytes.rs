@@ -1,4 +1,4 @@
-//! Byte strings, compared and copied a word at a time.
+//! Byte strings, one or two at a time.
 
 use std::cmp::Ordering;
 

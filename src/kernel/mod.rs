@@ -1,4 +1,4 @@
-//! Loops over words and indices. Nothing here knows a user's type, so each is compiled once.
+//! Loops over words, bytes and indices. Nothing here knows a user's type, so each is compiled once.
 
 /// Compiles each function for every level of vector instructions, and picks one at run time. A
 /// function that uses vectors itself names the level's token: `fn name[simd](..)`.

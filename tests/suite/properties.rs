@@ -325,7 +325,7 @@ pub fn seeds() -> u64 {
 
 /// Runs every property on one type of update.
 pub fn check<K: ColumnData + Random, V: ColumnData + Random, T: SmallTime, R: SmallDiff>() {
-    // Each target with the most updates in a container: from a record a chunk to the radix sort.
+    // Each target with the most updates in a container: from a record a chunk to a radix pass.
     const SCALES: [(usize, usize); 5] =
         [(1, 25), (1 << 10, 120), (6 << 10, 400), (64 << 10, 1500), (2 << 20, 1500)];
     for seed in 0..seeds() {
