@@ -55,7 +55,7 @@ pub(crate) const FIRST_LANE: usize = 2;
 /// The weight of the updates that a batcher sorts at a time.
 #[inline]
 fn stage_bytes() -> usize {
-    // Keeps row numbers far from the bits that sorting marks them with.
+    // Keeps a row's index small enough to leave most of its sort word to the lanes.
     context::target_bytes().min(1 << 30)
 }
 

@@ -130,10 +130,11 @@ impl Table {
         self.bounds[lane].get()
     }
 
-    /// Whether all rows are known to have one cell in a lane.
+    /// Whether some rows all have one cell in a lane.
     #[inline]
-    pub(super) fn is_constant(&self, lane: usize) -> bool {
-        self.lane(lane).first() == self.lane(lane).last() && self.bounds(lane).bits() == 0
+    pub(super) fn is_constant(&self, lane: usize, rows: Range<usize>) -> bool {
+        self.known_bounds(lane).is_some_and(|bounds| bounds.bits() == 0)
+            || lanes::is_constant(&self.lane(lane)[rows])
     }
 
     /// Is due after changing any cells of these lanes but by moving them.

@@ -124,8 +124,8 @@ vectorized! {
         &into[..count]
     }
 
-    /// Moves the flagged cells to the front, and returns how many they are.
-    pub(crate) fn retain[simd](cells: &mut [u64], kept: &[u8]) -> usize {
+    /// Moves the flagged cells to the front.
+    pub(crate) fn retain[simd](cells: &mut [u64], kept: &[u8]) {
         let (blocks, rest) = kept.as_chunks::<32>();
         let mut count = 0;
         for (block, kept) in blocks.iter().enumerate() {
@@ -149,7 +149,6 @@ vectorized! {
             cells[count] = cells[index];
             count += usize::from(kept);
         }
-        count
     }
 
     /// Gives each flagged cell the value of the one before.

@@ -79,8 +79,8 @@ impl Packed {
         narrow_bounds(&buffer[self.position(range.start)..self.position(range.end)], self.width())
     }
 
-    /// Searches sorted values for the first that the last is at most `gap` past. Returns its index,
-    /// and how far the last is past it.
+    /// Finds the first of some sorted values that is within `gap` of the last. Returns its index and
+    /// its distance from the last.
     ///
     /// `flip` is what to exclusive-or a residue with, at the top of a word, to make them ascend.
     pub fn search(&self, buffer: &[u64], range: Range<usize>, flip: u64, gap: u64) -> (usize, u64) {

@@ -36,9 +36,8 @@ impl PivotSorter {
         8 * self.words.capacity() + self.groups.capacity() * size_of::<(Range<usize>, usize)>()
     }
 
-    /// Fills `order` with the indices of some strings in ascending order, and flags each place
-    /// whose string equals the one before. They agree for `offset`
-    /// bytes when padded with zeros.
+    /// Fills `order` with the indices of some strings in ascending order, and flags each place whose
+    /// string equals the one before. The strings agree for `offset` bytes when padded with zeros.
     pub fn sort(
         &mut self,
         heap: &[u8],

@@ -21,7 +21,7 @@ const STRAY_SHARE: usize = 12;
 
 /// The buffers of a sort of words.
 ///
-/// The words must have the [`MARK`]. Those that are equal from bit `lowest` up may end in any order.
+/// The words must have the [`Self::MARK`]. Those that are equal from bit `lowest` up may end in any order.
 #[derive(Default)]
 pub struct WordSorter {
     spare: Vec<u64>,

@@ -192,25 +192,33 @@ pub(crate) fn first_nonzero(heap: &[u8], cells: &[u64], range: Range<usize>) -> 
     })
 }
 
-/// How many bytes from `offset` on are the same in all these strings.
+/// How many bytes from `offset` on are the same in all these strings, but for perhaps the last few.
 pub(crate) fn shared_length(
     heap: &[u8],
-    mut cells: impl Iterator<Item = u64>,
+    cells: impl Iterator<Item = u64> + Clone,
     offset: usize,
 ) -> usize {
-    let rest = |cell| heap[string_span(cell)].get(offset..).unwrap_or_default();
-    let Some(first) = cells.next() else { return 0 };
-    let mut common = rest(first);
-    for cell in cells.filter(|&cell| cell != first) {
-        // One window skips a short prefix for less than this pass would cost.
-        if common.len() < 8 {
-            return 0;
+    let Some(first) = cells.clone().next() else { return 0 };
+    // The stretch compared doubles, so that one short string cannot waste a long look at the rest.
+    let (mut shared, mut stretch) = (0, 256);
+    loop {
+        let rest = |cell| heap[string_span(cell)].get(offset + shared..).unwrap_or_default();
+        let mut common = &rest(first)[..stretch.min(rest(first).len())];
+        for cell in cells.clone().filter(|&cell| cell != first) {
+            // One window skips a short prefix for less than this pass would cost.
+            if common.len() < 8 {
+                return shared;
+            }
+            if !rest(cell).starts_with(common) {
+                common = &common[..shared_prefix(common, rest(cell))];
+            }
         }
-        if !rest(cell).starts_with(common) {
-            common = &common[..shared_prefix(common, rest(cell))];
+        shared += common.len();
+        if common.len() < stretch {
+            return shared;
         }
+        stretch *= 2;
     }
-    common.len()
 }
 
 /// What [`lengths`] finds.

@@ -31,7 +31,7 @@ fn text(rng: &mut Rng, style: u64) -> Vec<u8> {
         1 => part(rng.u64(..3000), 14),
         2 => (0..rng.u64(..6)).flat_map(|depth| part(4 * depth + rng.u64(..3), 24)).collect(),
         3 => [vec![7; 70], number(rng, style / 6).to_be_bytes().to_vec()].concat(),
-        4 => [part(rng.u64(..4), 200), part(rng.u64(..200), 6)].concat(),
+        4 => [part(rng.u64(..4), 200).repeat(5), part(rng.u64(..200), 6)].concat(),
         _ => Vec::new(),
     }
 }

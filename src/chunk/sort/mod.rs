@@ -105,13 +105,13 @@ impl Sorter {
         (schema.sum)(table, first, kept, &mut self.checker.places);
         let end = first + flags::count(kept);
         for lane in unmoved..schema.lanes.len() {
-            if !table.is_constant(lane) {
+            if !table.is_constant(lane, first..table.len()) {
                 flags::retain(&mut table.lane_and_heap(lane).0[first..], kept);
             }
         }
         if unmoved > 0 {
             flags::retain(&mut self.words, kept);
-            self.permute(table, first..end, 0..unmoved);
+            self.permute_some(table, first..table.len(), end - first, 0..unmoved);
             self.share_whole_strings(table, first..end);
         }
         table.truncate(end);
@@ -180,14 +180,25 @@ impl Sorter {
         coverage
     }
 
-    /// Fills some rows of `lanes` in the order of the words.
+    /// Puts some rows of `lanes` in the order of their words.
     fn permute(
         &mut self,
         table: &mut Table,
         rows: Range<usize>,
         lanes: impl Iterator<Item = usize>,
     ) {
-        let words = &self.words[..rows.len()];
+        self.permute_some(table, rows.clone(), rows.len(), lanes);
+    }
+
+    /// The same where only `count` of the rows still have words. Those come to the front.
+    fn permute_some(
+        &mut self,
+        table: &mut Table,
+        rows: Range<usize>,
+        count: usize,
+        lanes: impl Iterator<Item = usize>,
+    ) {
+        let words = &self.words[..count];
         if field::is_unmoved(words, self.indices) {
             return;
         }
@@ -197,10 +208,10 @@ impl Sorter {
                 Some(field) => {
                     field::read(words, &mut table.lane_and_heap(lane).0[rows.clone()], field)
                 }
-                None if table.is_constant(lane) => {}
+                None if table.is_constant(lane, rows.clone()) => {}
                 None => {
                     let (cells, spare) = (
-                        &mut table.lane_and_heap(lane).0[rows.start..],
+                        &mut table.lane_and_heap(lane).0[rows.clone()],
                         self.word_sorter.spare(words.len()),
                     );
                     field::gather(cells, words, self.indices, spare);
@@ -227,7 +238,7 @@ impl Sorter {
             self.tied[row] = is_tied.into();
         }
         if (equal_lanes..table.schema.first_diff)
-            .any(|position| lane_to_share(table, position).is_some())
+            .any(|position| lane_to_share(table, position, &rows).is_some())
         {
             (rows.start + 1..rows.end).for_each(|row| table.share_strings(equal_lanes, row));
         }

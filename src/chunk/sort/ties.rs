@@ -24,7 +24,7 @@ impl Sorter {
     /// Gives one cell to the strings that the words of some rows, now in their order, show equal.
     pub(super) fn share_whole_strings(&mut self, table: &mut Table, rows: Range<usize>) {
         for &(position, lowest) in &self.builder.whole_strings {
-            if let Some(lane) = lane_to_share(table, position).filter(|_| !rows.is_empty()) {
+            if let Some(lane) = lane_to_share(table, position, &rows).filter(|_| !rows.is_empty()) {
                 let tied = scratch(&mut self.checker.changes, rows.len());
                 tied.fill(1);
                 flags::keep_ties(&self.words[..rows.len()], lowest, tied);
@@ -77,10 +77,10 @@ impl Sorter {
             if !self.any_tied(&rows) {
                 return;
             }
-            if table.is_constant(lane) {
+            if table.is_constant(lane, rows.clone()) {
                 continue;
             }
-            self.checker.check(table, lane, depth.bytes, rows.clone(), &self.tied[rows.clone()]);
+            self.checker.check(table, lane, 0, rows.clone(), &self.tied[rows.clone()]);
             if flags::count(&self.checker.descents[..rows.len()]) * DISORDER_SHARE > rows.len() {
                 return self.sort_together(rows, depth);
             }
@@ -114,7 +114,7 @@ impl Sorter {
         position: usize,
     ) {
         if self.any_tied(&rows)
-            && let Some(lane) = lane_to_share(table, position)
+            && let Some(lane) = lane_to_share(table, position, &rows)
         {
             flags::repeat(&mut table.lane_and_heap(lane).0[rows.clone()], &self.tied[rows]);
         }
@@ -139,10 +139,10 @@ fn group_at(tied: &[u8], row: usize) -> Range<usize> {
     start..flags::position_of(0, &tied[row + 1..]).map_or(tied.len(), |more| row + 1 + more)
 }
 
-/// The lane at `position`, if it is of strings that rows could repeat and yet not be summed.
-pub(super) fn lane_to_share(table: &Table, position: usize) -> Option<usize> {
+/// The lane at `position`, if it is of strings that these rows could repeat and yet not be summed.
+pub(super) fn lane_to_share(table: &Table, position: usize, rows: &Range<usize>) -> Option<usize> {
     let (schema, lane) = (table.schema, table.schema.sort_lane(position));
     let mut later_lanes = (position + 1..schema.first_diff).map(|later| schema.sort_lane(later));
-    (!schema.lanes[lane].is_int() && !later_lanes.all(|lane| table.is_constant(lane)))
+    (!schema.lanes[lane].is_int() && !later_lanes.all(|lane| table.is_constant(lane, rows.clone())))
         .then_some(lane)
 }

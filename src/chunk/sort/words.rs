@@ -79,8 +79,10 @@ impl<'a> Rows<'a> {
     /// The bounds of `cell ^ flip`, if a lane is of integers.
     fn bounds(&self, lane: usize) -> Option<Bounds> {
         let kind = Some(&self.table.schema.lanes[lane]).filter(|kind| kind.is_int())?;
-        // The table's own may be known already, but those of a group can be far closer.
-        let bounds = if self.is_first {
+        // The table's own may be known already, and are kept. But those of a group can be far
+        // closer, and those of a few last rows far quicker to find.
+        let is_most = 2 * self.range.len() > self.table.len();
+        let bounds = if self.is_first && (is_most || self.table.known_bounds(lane).is_some()) {
             self.table.bounds(lane)
         } else {
             lanes::bounds(self.cells(lane), kind.sign())
@@ -177,7 +179,9 @@ impl Builder {
                     .filter(|&bits| 3 * bits < words.room())
                     .unwrap_or(0);
                 let is_whole = if let Some(bounds) = bounds {
-                    words.add_wide_ints(cells, lane.flip(), bounds);
+                    // Sampling a group of outliers again and again might part only a few each time.
+                    let may_clamp = rows.is_first || rows.tied.is_some();
+                    words.add_wide_ints(cells, lane.flip(), bounds, may_clamp);
                     false
                 } else if let Some(rank) = rank_of(lane) {
                     let ranks = scratch(&mut self.derived, len);
@@ -259,10 +263,10 @@ impl<'a> Words<'a> {
         field.drop == 0
     }
 
-    /// Adds integers too wide to fit. If a few outliers make them so, only those are left tied.
-    fn add_wide_ints(&mut self, values: &[u64], flip: u64, bounds: Bounds) {
+    /// Adds integers too wide to fit. If a few outliers make them so, clamping ties only those.
+    fn add_wide_ints(&mut self, values: &[u64], flip: u64, bounds: Bounds, may_clamp: bool) {
         const SAMPLES: usize = 16;
-        if values.len() >= SAMPLED_ROWS_MIN {
+        if may_clamp && values.len() >= SAMPLED_ROWS_MIN {
             let mut sample: [u64; SAMPLES] = std::array::from_fn(|index| {
                 values[index * (values.len() - 1) / (SAMPLES - 1)] ^ flip
             });
