@@ -30,8 +30,7 @@ impl Block {
         self.push(chunk, rows);
         // A chunk that stores any key or value once stores each so.
         let is_grouped = |entries| chunk.layout == Layout::Indexed || entries < chunk.len() as u32;
-        let has_plain_vals = self.schema.lanes[vals].iter().all(|lane| lane.is_int());
-        if is_grouped(chunk.keys) && (has_plain_vals || is_grouped(chunk.vals)) {
+        if is_grouped(chunk.keys) && (!self.schema.has_text(vals) || is_grouped(chunk.vals)) {
             self.note_canonical(first);
         }
     }

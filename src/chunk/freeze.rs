@@ -112,8 +112,7 @@ impl Freezer {
         let (new_key, new_val) = (scratch(new_key, len), scratch(new_val, len));
         let [key_lanes, val_lanes, _] = schema.levels();
         let is_grouped = |lanes: &Range<usize>| {
-            let has_text =
-                || !schema.lanes[lanes.start..schema.first_time].iter().all(|lane| lane.is_int());
+            let has_text = || schema.has_text(lanes.start..schema.first_time);
             len > 1
                 && (layout == Layout::Indexed
                     || (has_text() && often_repeats(table, lanes.end, &rows)))

@@ -50,9 +50,10 @@ impl Schema {
         self.rotation == 0
     }
 
-    /// Whether updates are in order of key, and keys or values have strings in them.
-    pub fn has_text_data(&self) -> bool {
-        self.is_by_key() && !self.lanes[..self.first_time].iter().all(Lane::is_int)
+    /// Whether any of these lanes holds strings or lists.
+    #[inline]
+    pub fn has_text(&self, lanes: Range<usize>) -> bool {
+        !self.lanes[lanes].iter().all(Lane::is_int)
     }
 
     /// The lanes of the key, of the value, and of the time and diff.

@@ -22,8 +22,7 @@ pub(super) fn sum<R: ColumnDiff>(
     if const { R::SHAPE.survey().variable } || (len - flags::count(flags)) * LONG_GROUP <= len {
         let mut start = 0;
         while start < len {
-            let end =
-                flags::position_of(0, &flags[start + 1..]).map_or(len, |more| start + 1 + more);
+            let end = flags::run_end(flags, start + 1);
             flags[start..end].fill(0);
             flags[end - 1] = 1;
             if end - start > 1 {

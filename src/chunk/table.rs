@@ -299,7 +299,10 @@ impl Table {
         self.canonical_rows = self.canonical_rows.min(first);
         if first == 0 {
             self.canonical_rows = self.len;
-        } else if self.canonical_rows == first && self.schema.has_text_data() {
+        } else if self.canonical_rows == first
+            && self.schema.is_by_key()
+            && self.schema.has_text(0..self.schema.first_time)
+        {
             for row in first..first + MENDED_MAX {
                 if row == self.len || self.compare_lane(0, row - 1, row).is_ne() {
                     self.canonical_rows = self.len;

@@ -68,6 +68,12 @@ pub(crate) fn position_of(wanted: u8, flags: &[u8]) -> Option<usize> {
     Some(8 * groups.len() + rest.iter().position(|&flag| flag == wanted)?)
 }
 
+/// Where the set flags from `start` on end.
+#[inline(always)]
+pub(crate) fn run_end(flags: &[u8], start: usize) -> usize {
+    position_of(0, &flags[start..]).map_or(flags.len(), |more| start + more)
+}
+
 vectorized! {
     /// Sets the flag of each cell that differs from the one before.
     pub(crate) fn mark_changes[simd](cells: &[u64], flags: &mut [u8]) {

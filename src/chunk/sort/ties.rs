@@ -24,7 +24,7 @@ impl Sorter {
     /// Gives one cell to the strings that the words of some rows, now in their order, show equal.
     pub(super) fn share_whole_strings(&mut self, table: &mut Table, rows: Range<usize>) {
         for &(position, lowest) in &self.builder.whole_strings {
-            if let Some(lane) = lane_to_share(table, position, &rows).filter(|_| !rows.is_empty()) {
+            if let Some(lane) = lane_to_share(table, position, &rows) {
                 let tied = scratch(&mut self.checker.changes, rows.len());
                 tied.fill(1);
                 flags::keep_ties(&self.words[..rows.len()], lowest, tied);
@@ -123,8 +123,7 @@ impl Sorter {
     fn sort_together(&mut self, mut rows: Range<usize>, depth: Depth) {
         while !rows.is_empty() {
             let least = rows.end.min(rows.start + TOGETHER_ROWS);
-            let end = flags::position_of(0, &self.tied[least..rows.end])
-                .map_or(rows.end, |more| least + more);
+            let end = flags::run_end(&self.tied[..rows.end], least);
             // These come off the stack before the groups set aside among them, whose rows are
             // untied and so stay where they are.
             self.tasks.push(Task { rows: rows.start..end, depth, is_one_group: false });
@@ -136,7 +135,7 @@ impl Sorter {
 /// The group of tied rows that `row` is in.
 fn group_at(tied: &[u8], row: usize) -> Range<usize> {
     let start = tied[..=row].iter().rposition(|&tied| tied == 0).unwrap_or(0);
-    start..flags::position_of(0, &tied[row + 1..]).map_or(tied.len(), |more| row + 1 + more)
+    start..flags::run_end(tied, row + 1)
 }
 
 /// The lane at `position`, if it is of strings that these rows could repeat and yet not be summed.
